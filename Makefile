@@ -1,0 +1,37 @@
+# Every target sets up what it needs, in .venv. Only Python 3.11 or newer and make are assumed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+.PHONY: demo test lint bench pins
+
+demo: .venv/runtime
+	@$(BIN)/python examples/demo.py
+
+test: .venv/dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/bench
+	$(BIN)/python benchmarks/compare.py $(ARGS)
+
+pins: $(BIN)/uv
+	$(BIN)/uv export --quiet --upgrade --all-groups --no-emit-project --no-hashes --no-header \
+		--no-annotate --output-file constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/runtime: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --constraints constraints.txt --editable .
+	@touch $@
+
+.venv/dev .venv/bench: .venv/%: .venv/runtime
+	$(INSTALL) --constraints constraints.txt --group $*
+	@touch $@

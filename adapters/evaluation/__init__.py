@@ -1,0 +1,1 @@
+"""Libraries that evaluate what the author of a workflow wrote."""

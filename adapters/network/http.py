@@ -1,0 +1,219 @@
+"""Sending a request, and saying honestly what its answer, or the lack of one, proves."""
+
+import base64
+import json
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from urllib.parse import quote, urlencode
+
+import httpx
+
+from ...application.nodes.replies import ActionFailed, ActionInDoubt, ResultUnusable
+from ...domain import limits
+from ...domain.expressions.templates import as_text
+from ...domain.failures import FailureKind, Remedy, root_cause
+from ...domain.refusals import InvalidInput
+from ...domain.values import Json, JsonObject, admit
+from .addresses import AddressPolicy
+from .transport import AddressRefused, GuardedTransport
+
+MAX_REDIRECTS = 5
+_MAX_RETRY_AFTER_SECONDS = 86_400.0
+_EXCERPT_BYTES = 300
+_CERTAINLY_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_KINDS: dict[int, FailureKind] = {
+    401: "denied",
+    403: "denied",
+    408: "timeout",
+    409: "conflict",
+    429: "limit",
+}
+# Any other header may be a credential, and is not given to a host that a redirect names.
+_HARMLESS_HEADERS = ("accept", "accept-encoding", "accept-language", "content-type", "user-agent")
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    method: str
+    url: str
+    query: JsonObject
+    headers: dict[str, str]
+    json: tuple[Json] | None
+    form: JsonObject | None
+    text: str | None
+    writes: bool
+    safe_statuses: Collection[int]
+    timeout_seconds: float
+
+
+class HttpClient:
+    """Uses the transport without a client, so that no cookie passes from one run to another."""
+
+    def __init__(self, policy: AddressPolicy) -> None:
+        self._transport = GuardedTransport(policy)
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+
+    async def send(self, outgoing: Outgoing) -> tuple[int, dict[str, str], Json]:
+        request, redirects = _first_request(outgoing), 0
+        try:
+            while True:
+                response = await self._exchange(request)
+                try:
+                    if not response.has_redirect_location:
+                        return await _conclude(outgoing, request, response)
+                finally:
+                    await response.aclose()
+                if (redirects := redirects + 1) > MAX_REDIRECTS:
+                    message = f"{_named(request)} was redirected more than {MAX_REDIRECTS} times"
+                    raise ActionFailed(message, kind="limit")
+                request = _redirected(request, response)
+        except ActionFailed as failure:
+            if redirects and outgoing.writes:  # whoever redirected it may have acted on it first
+                raise ActionInDoubt(f"after a redirect, {failure}", kind=failure.kind) from None
+            raise
+
+    async def _exchange(self, request: httpx.Request) -> httpx.Response:
+        try:
+            return await self._transport.handle_async_request(request)
+        except AddressRefused as refused:
+            remedy = Remedy(f"If it is meant, add {request.url.host} to ENACTOR_ALLOW_HOSTS")
+            message = f"{_named(request)} was not sent: {refused}"
+            raise ActionFailed(message, kind="denied", remedy=remedy) from None
+        except _CERTAINLY_NOT_SENT as error:
+            message = f"{_named(request)} was not sent: {root_cause(error)}"
+            raise ActionFailed(message, kind="unavailable", retryable=True) from None
+        except httpx.TransportError as error:
+            message = f"{_named(request)} got no answer: {root_cause(error)}"
+            raise ActionInDoubt(message, kind="unavailable") from None
+
+
+def _first_request(outgoing: Outgoing) -> httpx.Request:
+    headers = httpx.Headers({"user-agent": "enactor", "accept": "*/*", "accept-encoding": "gzip"})
+    content = outgoing.text
+    if outgoing.json is not None:
+        content, headers["content-type"] = json.dumps(outgoing.json[0]), "application/json"
+    elif outgoing.form is not None:
+        content = _encoded(outgoing.form)
+        headers["content-type"] = "application/x-www-form-urlencoded"
+    try:
+        url = httpx.URL(outgoing.url)
+        if query := _encoded(outgoing.query).encode():
+            url = url.copy_with(query=b"&".join(filter(None, (url.query, query))))
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise ActionFailed(f"the URL is not valid: {error}", kind="invalid_config") from None
+    if url.userinfo:
+        credentials = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+        headers["authorization"] = f"Basic {credentials}"
+    headers.update([(name.encode(), value.encode()) for name, value in outgoing.headers.items()])
+    # Connecting gives up before the node's timeout does, which could only say "unknown".
+    timeouts = {"timeout": {"connect": min(10.0, outgoing.timeout_seconds / 3)}}
+    return httpx.Request(
+        outgoing.method, url, headers=headers, content=content, extensions=timeouts
+    )
+
+
+def _encoded(fields: JsonObject) -> str:
+    pairs = [
+        (name, as_text(each))
+        for name, value in fields.items()
+        for each in (value if isinstance(value, list) else [value])
+        if each is not None
+    ]
+    return urlencode(pairs, quote_via=quote)
+
+
+def _redirected(request: httpx.Request, response: httpx.Response) -> httpx.Request:
+    try:
+        url = request.url.join(response.headers["location"])
+    except (httpx.InvalidURL, ValueError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ActionFailed(f"{_named(request)} was redirected to no valid URL", kind="rejected")
+    resends = response.status_code in (307, 308) or request.method == "HEAD"
+    same_origin = (url.scheme, url.netloc) == (request.url.scheme, request.url.netloc)
+    headers = [
+        (name, value)
+        for name, value in request.headers.raw
+        if (same_origin or name.decode().lower() in _HARMLESS_HEADERS)
+        and (resends or not name.lower().startswith(b"content-"))
+    ]
+    method, content = (request.method, request.content) if resends else ("GET", None)
+    return httpx.Request(
+        method, url, headers=headers, content=content, extensions=request.extensions
+    )
+
+
+async def _conclude(
+    outgoing: Outgoing, request: httpx.Request, response: httpx.Response
+) -> tuple[int, dict[str, str], Json]:
+    status = response.status_code
+    said = f"{_named(request)} answered {status} {response.reason_phrase}".rstrip()
+    if response.is_success or (status < 400 and not outgoing.writes):
+        try:
+            content = await _read(response, limits.ITEM_BYTES)
+        except (httpx.TransportError, httpx.DecodingError) as error:
+            message = f"{said}, but its body was lost: {root_cause(error)}"
+            raise ResultUnusable(
+                message, kind="unavailable", retryable=not outgoing.writes
+            ) from None
+        if len(content) > limits.ITEM_BYTES:
+            limit = limits.in_mib(limits.ITEM_BYTES)
+            raise ResultUnusable(f"{said}, with a body over the limit of {limit}", kind="limit")
+        return status, dict(response.headers), _body(response, content)
+    with suppress(httpx.TransportError, httpx.DecodingError):
+        if excerpt := (await _read(response, _EXCERPT_BYTES))[:_EXCERPT_BYTES].strip():
+            said += f": {excerpt.decode(errors='replace')}"
+    if response.is_client_error and status not in (408, 429):
+        raise ActionFailed(said, kind=_KINDS.get(status, "rejected"))
+    # A proxy may answer 5xx after it has forwarded the request.
+    not_acted_on = response.is_client_error or status in outgoing.safe_statuses
+    raise (ActionFailed if not_acted_on else ActionInDoubt)(
+        said, kind=_KINDS.get(status, "unavailable"), retryable=True, retry_after=_asked(response)
+    )
+
+
+async def _read(response: httpx.Response, most_bytes: int) -> bytes:
+    """The body, or a little more than `most_bytes` of it."""
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > most_bytes:
+            break
+    return bytes(content)
+
+
+def _body(response: httpx.Response, content: bytes) -> Json:
+    if not content:
+        return None
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type.endswith(("/json", "+json")):
+        with suppress(ValueError, RecursionError, InvalidInput):
+            return admit(json.loads(content), "the body")[0]
+    try:
+        return content.decode(response.encoding or "utf-8")
+    except (UnicodeError, LookupError):
+        return {"base64": base64.b64encode(content).decode()}
+
+
+def _asked(response: httpx.Response) -> float | None:
+    written = response.headers.get("retry-after", "").strip()
+    try:
+        seconds = (
+            int(written)
+            if written.isdigit()
+            else parsedate_to_datetime(written).timestamp() - time.time()
+        )
+    except (ValueError, OverflowError):
+        return None
+    return min(max(seconds, 0.0), _MAX_RETRY_AFTER_SECONDS)
+
+
+def _named(request: httpx.Request) -> str:
+    """The request without its query and credentials, since messages are stored and shown."""
+    url = request.url
+    return f"{request.method} {url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}"

@@ -1,0 +1,118 @@
+"""The `http.request` node: its params, and which effect class they make it."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ...application.nodes.context import ActionContext
+from ...application.nodes.contract import Node
+from ...application.nodes.declare import action
+from ...domain.definition.node_types import Effect
+from ...domain.values import Json, JsonObject
+from ..network.addresses import AddressPolicy
+from ..network.urls import check_url, join_url
+from .params import Params, Text
+
+if TYPE_CHECKING:
+    from ..network.http import HttpClient
+
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+
+
+def _header_name(name: str) -> str:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+        raise ValueError(f"{name!r} cannot name a header")
+    if name.lower() in ("content-length", "transfer-encoding"):
+        raise ValueError(f"{name} is set from the body")
+    return name
+
+
+def _header_value(value: str) -> str:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value.strip()):
+        raise ValueError("a header cannot hold a line break or a control character")
+    return value.strip()
+
+
+HeaderName = Annotated[str, AfterValidator(_header_name)]
+
+
+class RequestParams(Params):
+    url: Annotated[str, AfterValidator(check_url)]
+    method: Annotated[Method, BeforeValidator(lambda name: str(name).upper())] = "GET"
+    query: JsonObject = Field(default={})
+    headers: dict[HeaderName, Annotated[Text, AfterValidator(_header_value)]] = Field(default={})
+    json_body: Json = Field(default=None, alias="json")
+    form: JsonObject | None = None
+    body: str | None = None
+    idempotency_header: HeaderName | None = None
+    safe_statuses: list[Annotated[int, Field(ge=500, le=599)]] = Field(default=[])
+
+    @property
+    def has_json(self) -> bool:
+        return "json_body" in self.model_fields_set
+
+    @model_validator(mode="after")
+    def _one_body(self) -> Self:
+        if self.has_json + (self.form is not None) + (self.body is not None) > 1:
+            raise ValueError("give only one of `json`, `form` and `body`")
+        return self
+
+
+class Response(Params):
+    status: int = 200
+    headers: dict[str, str] = Field(default={})
+    body: Json = None
+
+
+def effect_of(params: RequestParams) -> Effect:
+    if params.method in ("GET", "HEAD"):
+        return "read"
+    return "idempotent" if params.idempotency_header else "once"
+
+
+class HttpRequests:
+    """One engine's HTTP connections, opened when they are first needed."""
+
+    def __init__(self, policy: AddressPolicy) -> None:
+        self._policy = policy
+        self._client: HttpClient | None = None
+
+    def node(self) -> Node:
+        declare = action(
+            "http.request",
+            category="network",
+            effect=effect_of,
+            timeout=30,
+            joiners={"url": join_url},
+        )
+        return declare(self.request)
+
+    async def request(self, params: RequestParams, ctx: ActionContext) -> Response:
+        """Make an HTTP request."""
+        from ..network.http import HttpClient, Outgoing  # httpx is slow to import
+
+        self._client = self._client or HttpClient(self._policy)
+        headers = dict(params.headers)
+        if key_header := params.idempotency_header:
+            headers = {k: v for k, v in headers.items() if k.lower() != key_header.lower()}
+            headers[key_header] = ctx.idempotency_key
+        outgoing = Outgoing(
+            method=params.method,
+            url=params.url,
+            query=params.query,
+            headers=headers,
+            json=(params.json_body,) if params.has_json else None,
+            form=params.form,
+            text=params.body,
+            writes=effect_of(params) != "read",
+            safe_statuses=params.safe_statuses,
+            timeout_seconds=ctx.timeout_seconds or 30,
+        )
+        status, headers, body = await self._client.send(outgoing)
+        return Response(status=status, headers=headers, body=body)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            await client.close()

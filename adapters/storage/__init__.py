@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL, through SQLAlchemy and the eventsourcing library."""

@@ -1,0 +1,85 @@
+"""How commits and snapshots become bytes: the eventsourcing library's mapper, on msgspec."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar
+
+import msgspec
+from eventsourcing.persistence import Compressor, Mapper, Transcoder
+from eventsourcing.utils import get_topic
+
+from ...application.commit import IncompatibleDatabase
+from ...domain.events import EVENT_TYPES, Event
+from ...domain.execution.state import Execution
+
+# Raise it whenever the state of an execution changes shape. Older snapshots are then ignored.
+SNAPSHOT_FORMAT = 1
+
+_COMPRESS_FROM_BYTES = 4_096
+
+
+@dataclass
+class CommitEnvelope:
+    TOPIC: ClassVar[str] = "enactor:commit"
+    originator_id: str
+    originator_version: int
+    events: Sequence[Event]
+
+
+@dataclass
+class SnapshotEnvelope:
+    TOPIC: ClassVar[str] = "enactor:snapshot"
+    originator_id: str
+    originator_version: int
+    execution: Execution
+
+
+class _Events(Transcoder):
+    """A JSON list of `[name, version, body]`."""
+
+    _encoder = msgspec.json.Encoder()
+    _entries = msgspec.json.Decoder(list[tuple[str, int, msgspec.Raw]])
+
+    def encode(self, obj: Any) -> bytes:
+        entries = [(each.stored_name, each.stored_version, each) for each in obj["events"]]
+        return self._encoder.encode(entries)
+
+    def decode(self, data: bytes) -> Any:
+        entries = self._entries.decode(data)
+        return {"events": [_decoder(name, version).decode(body) for name, version, body in entries]}
+
+
+@cache
+def _decoder(name: str, version: int) -> "msgspec.json.Decoder[Event]":
+    if (name, version) not in EVENT_TYPES:
+        raise IncompatibleDatabase(f"event {name} version {version} is from a newer release")
+    return msgspec.json.Decoder(EVENT_TYPES[name, version])
+
+
+class _State(Transcoder):
+    def encode(self, obj: Any) -> bytes:
+        return msgspec.json.encode(obj["execution"])
+
+    def decode(self, data: bytes) -> Any:
+        return {"execution": msgspec.json.decode(data, type=Execution)}
+
+
+class _LargeOnly(Compressor):
+    """Most commits are too small to gain. JSON never starts with zlib's first byte, `x`."""
+
+    def compress(self, data: bytes) -> bytes:
+        return data if len(data) < _COMPRESS_FROM_BYTES else zlib.compress(data, 1)
+
+    def decompress(self, data: bytes) -> bytes:
+        return zlib.decompress(data) if data.startswith(b"x") else data
+
+
+class Codec:
+    def __init__(self) -> None:
+        self.commits: Mapper[Any] = Mapper(_Events(), _LargeOnly())
+        self.snapshots: Mapper[Any] = Mapper(_State(), _LargeOnly())
+        # Asking for a topic registers it, which a process that only reads would never do.
+        self.commit_topic = get_topic(CommitEnvelope)
+        self.snapshot_topic = get_topic(SnapshotEnvelope)

@@ -1,0 +1,114 @@
+"""One writer stores the commits of all executions, as many at a time as are waiting.
+
+There is no timer: a lone commit goes at once, and under load the batches grow by themselves.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+from dataclasses import dataclass
+
+from ...application.commit import StorageError, StorageUnavailable, VersionConflict
+from .errors import Blocked
+from .writes import Rows
+
+_BATCH_COMMITS = 512
+_BATCH_BYTES = 8_000_000
+_RETRY_SECONDS = 0.2
+
+
+@dataclass(slots=True)
+class _Entry:
+    rows: Rows
+    stored: asyncio.Future[None]
+    doubtful: bool = False  # a write of it went unanswered
+    failing_since: float | None = None
+
+
+class GroupWriter:
+    def __init__(
+        self,
+        write: Callable[[Rows], Awaitable[None]],
+        is_stored: Callable[[Rows], Awaitable[bool]],
+        patience_seconds: float = 10.0,
+    ) -> None:
+        self._write, self._is_stored, self._patience = write, is_stored, patience_seconds
+        self._queue: deque[_Entry] = deque()
+        self._task: asyncio.Task[None] | None = None
+
+    def submit(self, rows: Rows) -> asyncio.Future[None]:
+        entry = _Entry(rows, asyncio.get_running_loop().create_future())
+        self._enqueue(entry)
+        return entry.stored
+
+    async def close(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+            await asyncio.gather(self._task, return_exceptions=True)
+        self._task = None
+        self._queue.clear()
+
+    def _enqueue(self, entry: _Entry) -> None:
+        if entry.stored.done():
+            return
+        self._queue.append(entry)
+        if self._task is None or self._task.done():
+            self._task = entry.stored.get_loop().create_task(self._drain(), context=Context())
+
+    async def _drain(self) -> None:
+        while self._queue:
+            batch: list[_Entry] = []
+            room = _BATCH_BYTES
+            while self._queue and len(batch) < _BATCH_COMMITS and room > 0:
+                batch.append(self._queue.popleft())
+                room -= batch[-1].rows.size_bytes
+            try:
+                await self._store(batch)
+            except Exception as error:
+                _settle(batch, error)
+
+    async def _store(self, batch: list[_Entry]) -> None:
+        rows = batch[0].rows if len(batch) == 1 else Rows.merged(entry.rows for entry in batch)
+        try:
+            await self._write(rows)
+        except StorageUnavailable as error:
+            for entry in batch:
+                entry.doubtful = True
+                self._retry_later(entry, error)
+        except (VersionConflict, StorageError) as error:
+            if len(batch) > 1:  # halve it, until the bad one fails alone
+                await self._store(batch[: len(batch) // 2])
+                await self._store(batch[len(batch) // 2 :])
+            else:
+                await self._fail(batch[0], error)
+        else:
+            _settle(batch, None)
+
+    async def _fail(self, entry: _Entry, error: VersionConflict | StorageError) -> None:
+        if isinstance(error, Blocked):
+            self._retry_later(entry, error)
+        elif entry.doubtful and isinstance(error, VersionConflict):
+            # It may be its own first try that it conflicts with.
+            _settle([entry], None if await self._is_stored(entry.rows) else error)
+        else:
+            _settle([entry], error)
+
+    def _retry_later(self, entry: _Entry, error: StorageError) -> None:
+        loop = entry.stored.get_loop()
+        delay = _RETRY_SECONDS if entry.failing_since else 0
+        entry.failing_since = entry.failing_since or loop.time()
+        if loop.time() - entry.failing_since < self._patience:
+            loop.call_later(delay, self._enqueue, entry)
+        else:
+            _settle([entry], error)
+
+
+def _settle(entries: list[_Entry], error: Exception | None) -> None:
+    for entry in entries:
+        if entry.stored.done():
+            continue
+        if error is None:
+            entry.stored.set_result(None)
+        else:
+            entry.stored.set_exception(error)

@@ -1,0 +1,116 @@
+"""Reading streams back, through the eventsourcing library. All of it blocks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+from eventsourcing.application import AggregateNotFoundError, Repository
+from eventsourcing.persistence import (
+    AggregateRecorder,
+    EventStore,
+    MapperDeserialisationError,
+    NotSupportedError,
+    StoredEvent,
+)
+
+from ...application.commit import IncompatibleDatabase
+from ...application.ports import Loaded
+from ...domain.events import Event
+from ...domain.execution.evolve import replay
+from ...domain.execution.state import Execution
+from .codec import SNAPSHOT_FORMAT, Codec, CommitEnvelope, SnapshotEnvelope
+from .database import Database
+
+_LAST_VERSION = 2**31 - 1
+
+
+class Recorder(AggregateRecorder):
+    def __init__(self, database: Database, table: sa.Table, topic: str, *only: Any) -> None:
+        self._database, self._topic = database, topic
+        version = table.c.version
+        select = sa.select(version, table.c.state).where(
+            table.c.stream == sa.bindparam("stream"),
+            version > sa.bindparam("after"),
+            version <= sa.bindparam("until"),
+            *only,
+        )
+        self._selects = {
+            descending: select.order_by(order).limit(sa.bindparam("most"))
+            for descending, order in ((False, version.asc()), (True, version.desc()))
+        }
+
+    def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
+        raise NotSupportedError("events are stored with the rest of their commit, by the writer")
+
+    def select_events(
+        self,
+        originator_id: UUID | str,
+        *,
+        gt: int | None = None,
+        lte: int | None = None,
+        desc: bool = False,
+        limit: int | None = None,
+    ) -> Sequence[StoredEvent]:
+        bounds = {
+            "stream": originator_id,
+            "after": gt or 0,
+            "until": lte or _LAST_VERSION,
+            "most": limit or _LAST_VERSION,
+        }
+        rows = self._database.read_here(lambda c: c.execute(self._selects[desc], bounds).all())
+        return [StoredEvent(originator_id, version, self._topic, state) for version, state in rows]
+
+
+class History:
+    def __init__(self, database: Database, codec: Codec) -> None:
+        commits, snapshots = database.tables.commits, database.tables.snapshots
+        readable = snapshots.c.format == SNAPSHOT_FORMAT
+        self.recorder = Recorder(database, commits, codec.commit_topic)
+        self._events: EventStore[Any] = EventStore(codec.commits, self.recorder)
+        snapshot_store: EventStore[Any] = EventStore(
+            codec.snapshots, Recorder(database, snapshots, codec.snapshot_topic, readable)
+        )
+        self._from_start: Repository[Any] = Repository(self._events)
+        self._from_snapshot: Repository[Any] = Repository(
+            self._events, snapshot_store=snapshot_store
+        )
+
+    def execution(self, stream: str, whole: bool) -> Loaded[Execution] | None:
+        repository: Any = self._from_start if whole else self._from_snapshot
+        try:
+            loaded: Loaded[Execution] = repository.get(stream, projector_func=_project)
+        except AggregateNotFoundError:
+            return None
+        except MapperDeserialisationError as error:
+            raise _unreadable(stream, error) from error
+        return loaded
+
+    def events_after(self, stream: str, version: int) -> Loaded[list[Event]]:
+        news: Loaded[list[Event]] = Loaded([], version)
+        try:
+            envelope: Any
+            for envelope in self._events.get(stream, gt=version):
+                news.state += envelope.events
+                news.version = envelope.originator_version
+        except MapperDeserialisationError as error:
+            raise _unreadable(stream, error) from error
+        return news
+
+
+def _project(
+    _: None, envelopes: Iterable[CommitEnvelope | SnapshotEnvelope]
+) -> Loaded[Execution] | None:
+    execution, version, events = None, 0, 0
+    for envelope in envelopes:
+        version = envelope.originator_version
+        if isinstance(envelope, SnapshotEnvelope):
+            execution = envelope.execution
+        else:
+            execution = replay(envelope.events, execution)
+            events += len(envelope.events)
+    return Loaded(execution, version, events) if execution else None
+
+
+def _unreadable(stream: str, error: Exception) -> IncompatibleDatabase:
+    return IncompatibleDatabase(f"the history of {stream} cannot be read: {error.__cause__}")

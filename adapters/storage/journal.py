@@ -1,0 +1,87 @@
+"""The Journal port on a SQL database."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import sqlalchemy as sa
+
+from ...application.commit import Commit, VersionConflict
+from ...application.ports import Loaded
+from ...domain.commands import Receipt
+from ...domain.events import Event
+from ...domain.execution.state import Execution
+from .codec import Codec, CommitEnvelope
+from .database import Database
+from .group_commit import GroupWriter
+from .history import History
+from .host import HostJoin, find_receipt
+from .transactions import HandlerTransaction
+from .writes import Rows, Store, encode
+
+_INTERRUPT_TRIES = 20
+
+
+class SqlJournal:
+    def __init__(
+        self, database: Database, fast_write: Callable[[Rows], Awaitable[None]] | None = None
+    ) -> None:
+        self._database, self._tables, self._codec = database, database.tables, Codec()
+        self._history, self._store = History(database, self._codec), Store(database)
+        self._writer = GroupWriter(fast_write or self._write, self._is_stored)
+
+    def commit(self, commit: Commit) -> asyncio.Future[None]:
+        return self._writer.submit(encode(commit, self._tables, self._codec))
+
+    async def begin(self, *, asynchronous: bool) -> HandlerTransaction:
+        transaction = HandlerTransaction(self._database, self._store, self._encode)
+        await transaction.begin(asynchronous=asynchronous)
+        return transaction
+
+    def join(
+        self, host: object, on_hosts_thread: Callable[[Callable[[], None]], Awaitable[None]]
+    ) -> HostJoin:
+        return HostJoin(self._database, self._store, self._encode, host, on_hosts_thread)
+
+    async def interrupt(self, stream: str) -> None:
+        commits = self._tables.commits
+        empty = self._codec.commits.to_stored_event(CommitEnvelope(stream, 0, ())).state
+        after_head = sa.select(
+            sa.literal(stream),
+            sa.func.max(commits.c.version) + 1,
+            sa.literal(empty, sa.LargeBinary),
+        ).where(commits.c.stream == stream)
+        insert = sa.insert(commits).from_select(list(commits.columns), after_head)
+        for _ in range(_INTERRUPT_TRIES):
+            with suppress(VersionConflict):
+                await self._database.write(lambda connection: connection.execute(insert))
+                return
+
+    async def execution(self, stream: str, *, whole: bool) -> Loaded[Execution] | None:
+        return await self._database.off_loop(partial(self._history.execution, stream, whole))
+
+    async def events_after(self, stream: str, version: int) -> Loaded[list[Event]]:
+        return await self._database.off_loop(partial(self._history.events_after, stream, version))
+
+    async def receipt(self, tenant: str, command_id: str) -> Receipt | None:
+        find = partial(find_receipt, self._tables.receipts, tenant, command_id)
+        return await self._database.read(find)
+
+    async def close(self) -> None:
+        await self._writer.close()
+
+    def _encode(self, commit: Commit) -> Rows:
+        return encode(commit, self._tables, self._codec)
+
+    async def _write(self, rows: Rows) -> None:
+        await self._database.write(partial(self._store, rows))
+
+    async def _is_stored(self, rows: Rows) -> bool:
+        for row in rows.by_table.get(self._tables.commits, ()):
+            select = self._history.recorder.select_events
+            found = await self._database.off_loop(
+                partial(select, row["stream"], gt=row["version"] - 1, limit=1)
+            )
+            return [each.state for each in found] == [row["state"]]
+        return False  # only a receipt, which the pipeline finds for itself

@@ -1,0 +1,127 @@
+"""The Leases port on a SQL database. Expiry is by the database's clock, which all workers share."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+
+from ...application.ports import Appetite, Haul
+from .database import Database
+from .writes import dialect_insert, replacing_if_projection
+
+_SQLITE_NOW = "(julianday('now') - 2440587.5) * 86400.0"
+_POSTGRES_NOW = "extract(epoch from statement_timestamp())::float8"
+_FORGET_AFTER_SECONDS = 86_400
+_LOOK_AGAIN_SECONDS = 0.01
+
+
+class SqlLeases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._runs, self._workers = runs, workers = database.tables.runs, database.tables.workers
+        self._now = sa.literal_column(
+            _SQLITE_NOW if database.is_sqlite else _POSTGRES_NOW, sa.Double
+        )
+        self._live = workers.c.expires_at > self._now
+        me = sa.bindparam("me", type_=sa.Text)
+        abandoned = (runs.c.owner != me) & runs.c.owner.not_in(
+            sa.select(workers.c.id).where(self._live)
+        )
+        anyones = (
+            sa.select(runs.c.due_at)
+            .where(runs.c.due_at.is_not(None), runs.c.owner.is_(None) | abandoned)
+            .where(runs.c.needs.not_in(sa.bindparam("lacking", expanding=True)))
+            .order_by(runs.c.due_at)
+        )
+        chosen = anyones.where(runs.c.id.in_(sa.bindparam("only", expanding=True)))
+        self._next_due = {False: anyones.limit(1), True: chosen.limit(1)}
+        self._claim = {False: self._claiming(anyones, me), True: self._claiming(chosen, me)}
+        self._mine = sa.select(runs.c.id).where(runs.c.owner == me)
+        self._knocked = self._mine.where(runs.c.knocked)
+        self._answer_knocks = (
+            sa.update(runs)
+            .where(runs.c.owner == me, runs.c.knocked)
+            .values(knocked=False)
+            .returning(runs.c.id)
+        )
+
+    async def renew(self, worker: str, seconds: float, node_types: Sequence[str] | None) -> None:
+        insert = dialect_insert(self._workers, self._database.is_sqlite).values(
+            id=worker,
+            expires_at=self._now + seconds,
+            node_types=None if node_types is None else " ".join(node_types),
+        )
+        await self._write(replacing_if_projection(insert))
+
+    async def resign(self, worker: str) -> None:
+        workers = self._workers
+        long_gone = workers.c.expires_at < self._now - _FORGET_AFTER_SECONDS
+        await self._write(sa.delete(workers).where((workers.c.id == worker) | long_gone))
+
+    async def is_live(self, worker: str) -> bool:
+        query = sa.select(self._workers.c.id).where(self._workers.c.id == worker, self._live)
+        return bool(await self._database.read(partial(_column, query, {})))
+
+    async def live_node_types(self) -> list[frozenset[str]]:
+        offered = self._workers.c.node_types
+        query = sa.select(offered).where(self._live, offered.is_not(None)).distinct()
+        return [
+            frozenset(each.split())
+            for each in await self._database.read(partial(_column, query, {}))
+        ]
+
+    async def claim(self, worker: str, now: float, appetite: Appetite) -> Haul:
+        choosy = appetite.only is not None
+        values = {"me": worker, "lacking": appetite.lacking, "only": appetite.only}
+
+        def look(connection: sa.Connection) -> tuple[float | None, bool]:
+            due_at = connection.scalar(self._next_due[choosy], values) if appetite.room else None
+            return due_at, appetite.busy and connection.scalar(self._knocked, values) is not None
+
+        # Looking first keeps an idle worker away from SQLite's write lock.
+        due_at, knocked = await self._database.read(look)
+        is_due = due_at is not None and due_at <= now
+        if not (is_due or knocked):
+            return Haul([], [], due_at)
+
+        def take(connection: sa.Connection) -> Haul:
+            bounds = {"now": now, "room": appetite.room, "me": worker, "lacking": appetite.lacking}
+            bounds |= {"only": appetite.only} if choosy else {}
+            claimed = connection.execute(self._claim[choosy], bounds).all() if is_due else []
+            return Haul(
+                [(row.id, row.needs) for row in claimed],
+                _column(self._answer_knocks, {"me": worker}, connection) if knocked else [],
+                now + _LOOK_AGAIN_SECONDS if is_due else due_at,
+            )
+
+        return await self._database.write(take)
+
+    async def unclaim(self, worker: str, run_ids: Sequence[str], owner: str | None) -> None:
+        runs = self._runs
+        mine = sa.update(runs).where(runs.c.id.in_(run_ids), runs.c.owner == worker)
+        await self._write(mine.values(owner=owner))
+
+    async def claimed_by(self, worker: str) -> list[str]:
+        return await self._database.read(partial(_column, self._mine, {"me": worker}))
+
+    def _claiming(self, claimable: sa.Select[Any], me: Any) -> sa.Executable:
+        runs = self._runs
+        due = (
+            claimable.with_only_columns(runs.c.id)
+            .where(runs.c.due_at <= sa.bindparam("now"))
+            .limit(sa.bindparam("room"))
+            .with_for_update(skip_locked=True, of=runs)
+            .correlate(None)
+        )
+        taken = sa.update(runs).where(runs.c.id.in_(due)).values(owner=me)
+        return taken.returning(runs.c.id, runs.c.needs)
+
+    async def _write(self, statement: sa.Executable) -> None:
+        await self._database.write(lambda connection: connection.execute(statement))
+
+
+def _column(
+    query: sa.Executable, values: dict[str, object], connection: sa.Connection
+) -> list[str]:
+    return list(connection.execute(query, values).scalars())

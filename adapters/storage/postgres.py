@@ -1,0 +1,115 @@
+"""What only PostgreSQL offers: a batch in one statement with no thread between, and wake-ups."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql
+
+from .database import Database
+from .errors import translate
+from .writes import WAKE_CHANNEL, Rows, guard_check, replacing_if_projection
+
+log = logging.getLogger("enactor")
+
+# A host's open transaction can hold a receipt that a batch also wants. The rest must not wait.
+_WRITER_SETUP = "SET lock_timeout = '50ms'; SET plan_cache_mode = force_generic_plan"
+
+_Shape = tuple[tuple[sa.Table, ...], bool, bool]
+
+
+async def _connect(database: Database, setup: str) -> psycopg.AsyncConnection[Any]:
+    options = database.reading_engine.dialect.create_connect_args(database.url)[1]
+    options = {name: value for name, value in options.items() if name != "context"}
+    connection = await psycopg.AsyncConnection.connect(autocommit=True, **options)
+    await connection.execute(setup.encode())
+    return connection
+
+
+class BatchWriter:
+    """Stores what `writes.Store` stores, by a statement generated from the same tables.
+
+    Each table's rows travel as one JSON parameter, which costs the client next to nothing.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._cursor: psycopg.AsyncCursor[Any] | None = None
+        self._statements: dict[_Shape, str] = {}
+        self._encode = msgspec.json.Encoder().encode
+
+    async def write(self, rows: Rows) -> None:
+        values = {table.name: self._encode(some).decode() for table, some in rows.by_table.items()}
+        if rows.guards:
+            values["guards"] = self._encode([guard._asdict() for guard in rows.guards]).decode()
+        shape = (tuple(rows.by_table), bool(rows.guards), rows.wakes_a_worker)
+        if (statement := self._statements.get(shape)) is None:
+            statement = self._statements[shape] = self._statement(*shape)
+        try:
+            if self._cursor is None or self._cursor.connection.closed:
+                await self._database.ready()
+                self._cursor = (await _connect(self._database, _WRITER_SETUP)).cursor()
+            await self._cursor.execute(statement, values, prepare=True)
+        except psycopg.Error as error:
+            raise translate(error) from error
+
+    async def close(self) -> None:
+        cursor, self._cursor = self._cursor, None
+        if cursor is not None:
+            await cursor.connection.close()
+
+    def _statement(self, tables: tuple[sa.Table, ...], guarded: bool, wakes: bool) -> str:
+        inserts = []
+        for table in tables:
+            source = _records(table.name, list(table.columns))
+            values = [
+                sa.func.decode(source.c[column.name], sa.literal_column("'base64'"))
+                if isinstance(column.type, sa.LargeBinary)
+                else source.c[column.name]
+                for column in table.columns
+            ]
+            insert = postgresql.insert(table).from_select(list(table.columns), sa.select(*values))
+            inserts.append(replacing_if_projection(insert))
+        if guarded:
+            commits = self._database.tables.commits
+            guards = _records("guards", [commits.c.stream, commits.c.version])
+            inserts.append(guard_check(commits, guards.c.stream, guards.c.version))
+        if wakes:
+            last: Any = sa.select(sa.literal_column(f"pg_notify('{WAKE_CHANNEL}', '')"))
+        else:
+            last = inserts.pop()
+        whole = last.add_cte(*(each.cte(f"write_{n}") for n, each in enumerate(inserts)))
+        return str(whole.compile(dialect=self._database.reading_engine.dialect))
+
+
+def _records(parameter: str, columns: list[sa.Column[Any]]) -> Any:
+    typed = [
+        sa.column(c.name, sa.Text() if isinstance(c.type, sa.LargeBinary | sa.Text) else c.type)
+        for c in columns
+    ]
+    records = sa.func.json_to_recordset(sa.cast(sa.bindparam(parameter), postgresql.JSON))
+    return records.table_valued(*typed).render_derived(f"{parameter}_rows", with_types=True)
+
+
+class Notifications:
+    """Wake-ups through LISTEN. The poll is only for lapsed leases and lost wake-ups."""
+
+    poll_seconds = 1.0
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def listen(self, wake: Callable[[], None]) -> None:
+        while True:
+            try:
+                async with await _connect(self._database, f"LISTEN {WAKE_CHANNEL}") as connection:
+                    wake()  # for whatever came while nobody listened
+                    async for _ in connection.notifies():
+                        wake()
+            except psycopg.Error as error:
+                log.warning("not listening for wake-ups: %s", translate(error))
+                await asyncio.sleep(self.poll_seconds)

@@ -1,0 +1,83 @@
+"""The tables. `commits` is the truth; `runs`, `definitions` and `snapshots` follow from it."""
+
+import sqlalchemy as sa
+
+POSTGRES_SCHEMA = "enactor"
+
+# Byte order keeps the indexes quick, and ids in the order that they were made.
+_Name = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+class Tables:
+    def __init__(self, schema: str | None) -> None:
+        self.metadata = metadata = sa.MetaData(schema=schema)
+        self.commits = sa.Table(
+            "enactor_commits",
+            metadata,
+            sa.Column("stream", _Name, primary_key=True),
+            sa.Column("version", sa.Integer, primary_key=True),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+        )
+        self.snapshots = sa.Table(
+            "enactor_snapshots",
+            metadata,
+            sa.Column("stream", _Name, primary_key=True),
+            sa.Column("version", sa.Integer, nullable=False),
+            sa.Column("format", sa.Integer, nullable=False),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            info={"upsert": True},
+        )
+        self.runs = sa.Table(
+            "enactor_runs",
+            metadata,
+            sa.Column("id", _Name, primary_key=True),
+            sa.Column("tenant", _Name, nullable=False),
+            sa.Column("workflow", _Name, nullable=False),
+            sa.Column("revision", sa.Integer),
+            sa.Column("needs", _Name, nullable=False),
+            sa.Column("created_at", sa.Double, nullable=False),
+            sa.Column("finished_at", sa.Double),
+            sa.Column("status", _Name, nullable=False),
+            sa.Column("unknown", sa.Integer, nullable=False),
+            sa.Column("at_rest", sa.Boolean, nullable=False),
+            sa.Column("due_at", sa.Double),
+            sa.Column("owner", _Name),
+            sa.Column("knocked", sa.Boolean, nullable=False),
+            sa.Index("enactor_runs_by_tenant", "tenant", "id"),
+            sa.Index("enactor_runs_by_workflow", "tenant", "workflow", "id"),
+            sa.Index("enactor_runs_by_status", "tenant", "status", "id"),
+            _partial_index("enactor_runs_unknown", "tenant", "id", where='"unknown" > 0'),
+            _partial_index("enactor_runs_due", "due_at", where="due_at IS NOT NULL"),
+            _partial_index("enactor_runs_owned", "owner", where="owner IS NOT NULL"),
+            info={"upsert": True},
+        )
+        self.definitions = sa.Table(
+            "enactor_definitions",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("name", _Name, primary_key=True),
+            sa.Column("revision", sa.Integer),
+            sa.Column("draft_version", sa.Integer, nullable=False),
+            sa.Column("updated_at", sa.Double, nullable=False),
+            info={"upsert": True},
+        )
+        self.receipts = sa.Table(
+            "enactor_receipts",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("command_id", _Name, primary_key=True),
+            sa.Column("fingerprint", _Name, nullable=False),
+            sa.Column("result", _Name, nullable=False),
+        )
+        self.workers = sa.Table(
+            "enactor_workers",
+            metadata,
+            sa.Column("id", _Name, primary_key=True),
+            sa.Column("expires_at", sa.Double, nullable=False),
+            sa.Column("node_types", _Name),
+            info={"upsert": True},
+        )
+
+
+def _partial_index(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))

@@ -1,0 +1,91 @@
+"""A commit: one value, stored in one transaction or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from ..domain.commands import Receipt
+from ..domain.events import Event
+from ..domain.execution.state import Execution, Status
+from ..domain.failures import FailureKind
+from ..domain.refusals import EnactorError
+
+
+class Append(NamedTuple):
+    stream: str
+    version: int  # the one that these events take, which must be free
+    events: Sequence[Event]
+    snapshot: Execution | None = None
+
+
+class Guard(NamedTuple):
+    """The commit holds only while another stream is still at this version."""
+
+    stream: str
+    version: int
+
+
+class RunRow(NamedTuple):
+    """An execution as lists, waiters and workers see it. It can be rebuilt from the events."""
+
+    id: str
+    tenant: str
+    workflow: str
+    revision: int | None
+    needs: str
+    created_at: float
+    finished_at: float | None
+    status: Status
+    unknown: int
+    at_rest: bool
+    due_at: float | None
+    owner: str | None
+    knocked: bool  # someone else wrote to the stream, and its owner should look
+
+    @property
+    def wakes_a_worker(self) -> bool:
+        return self.knocked or (self.due_at is not None and self.owner is None)
+
+
+class DefinitionRow(NamedTuple):
+    tenant: str
+    name: str
+    revision: int | None
+    draft_version: int
+    updated_at: float
+
+
+@dataclass(slots=True)
+class Commit:
+    appends: Sequence[Append]
+    rows: Sequence[RunRow | DefinitionRow] = ()
+    receipts: Sequence[Receipt] = ()
+    guards: Sequence[Guard] = ()
+
+
+class VersionConflict(EnactorError):
+    """Someone else wrote first. Nothing was stored: load, and decide again."""
+
+    kind = "conflict"
+
+
+class DuplicateCommand(VersionConflict):
+    """A receipt with this command id exists already."""
+
+    def __init__(self, receipt: Receipt | None = None) -> None:
+        super().__init__("the command id is taken")
+        self.receipt = receipt
+
+
+class StorageError(EnactorError):
+    """The database refused. Nothing was stored."""
+
+    kind: ClassVar[FailureKind] = "unavailable"
+
+
+class StorageUnavailable(StorageError):
+    """The database could not be reached. A write that was under way may have been stored."""
+
+
+class IncompatibleDatabase(StorageError):
+    kind = "invalid_config"

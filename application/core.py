@@ -1,0 +1,35 @@
+"""The parts of one engine that its use cases share."""
+
+from .nodes.catalog import Catalog
+from .ports import Ports
+from .runner.runners import Runners
+from .runner.worker import Worker, WorkerOptions
+from .watchers import Watchers
+from .workflows import Workflows
+
+
+class Core:
+    def __init__(self, ports: Ports, catalog: Catalog) -> None:
+        self.ports, self.catalog = ports, catalog
+        self.workflows = Workflows(ports.journal, catalog)
+        self.watchers = Watchers(ports.directory, self.is_driving)
+        self.runners = Runners(ports, self.workflows, self.watchers.at_rest)
+
+    def is_driving(self, run_id: str) -> bool:
+        runner = self.runners.get(run_id)
+        return runner is not None and runner.driving
+
+    def adopt(self, run_id: str) -> None:
+        if self.runners.worker:
+            self.runners.worker.adopt(run_id)
+
+    async def start_worker(self, options: WorkerOptions) -> None:
+        await Worker(self.runners, self.catalog, options).start()
+
+    async def close(self) -> None:
+        try:
+            if self.runners.worker:
+                await self.runners.worker.stop()
+        finally:
+            await self.runners.close()
+            await self.watchers.close()

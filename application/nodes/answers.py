@@ -1,0 +1,164 @@
+"""Turning what a handler returned into an answer that can be recorded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...domain import limits
+from ...domain.definition import graph
+from ...domain.failures import Failure, FailureKind, storable
+from ...domain.items import MAIN, Answer, Emission, Item, Origin, Remarks
+from ...domain.refusals import InvalidInput, LimitExceeded, unknown
+from ...domain.values import admit, kind_of
+from .context import Input
+from .contract import Node
+from .replies import ActionFailed, Keep, NewItem, Outputs
+from .schemas import ResultSchema
+
+_NO_REMARKS = Remarks()
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """Where results go at one node."""
+
+    key: str
+    into: str | None
+    outputs: Sequence[str]
+    result: ResultSchema
+
+    @classmethod
+    def of(cls, written: graph.Node, node: Node) -> "Target":
+        return cls(written.key, written.into, node.outputs(written.params), node.result)
+
+
+class AnswerBuilder:
+    """`wrote` says that the handler may have changed the world, so a bad result is no failure."""
+
+    __slots__ = ("_emissions", "_inputs", "_room", "_target", "_wrote", "failures", "remarks")
+
+    def __init__(self, target: Target, inputs: Sequence[Input], *, wrote: bool) -> None:
+        self._target, self._inputs, self._wrote = target, inputs, wrote
+        self._emissions: list[Emission] = []
+        self._room = limits.ANSWER_BYTES
+        self.failures: dict[int, Failure] = {}
+        self.remarks = _NO_REMARKS
+
+    def build(self) -> Answer:
+        remarks = None if self.remarks is _NO_REMARKS else self.remarks
+        return Answer(self._emissions, self.failures or None, remarks)
+
+    def answer_batch(self, returned: object) -> None:
+        """A list answers item by item. Anything else answers for the batch as a whole."""
+        count = len(self._inputs)
+        if returned is None:
+            returned = [None] * count
+        if not isinstance(returned, list | tuple):
+            self.answer(None, returned)
+        elif len(returned) != count:
+            message = f"it gave {len(returned):,} answers for a batch of {count:,} items"
+            self._unusable(None, InvalidInput(message))
+        else:
+            for index, each in enumerate(returned):
+                self.answer(index, each)
+
+    def answer(self, index: int | None, returned: object) -> None:
+        """Take what was returned for one input or, with None, for all of them."""
+        if isinstance(returned, ActionFailed):
+            self.fail(index, returned.at(self._target.key))
+            return
+        if self.remarks.spoiled:
+            return
+        before = len(self._emissions)
+        try:
+            if isinstance(returned, Outputs):
+                self._take_outputs(index, returned)
+            elif isinstance(returned, list | tuple) and self._target.into is None:
+                self._take_outputs(index, Outputs({MAIN: returned}))
+            else:
+                self._emit(index, MAIN, returned)
+        except InvalidInput as error:
+            del self._emissions[before:]
+            self._unusable(index, error)
+
+    def fail(self, index: int | None, failure: Failure) -> None:
+        for each in self._inputs if index is None else (self._inputs[index],):
+            self.failures[each.position] = failure
+
+    def _unusable(self, index: int | None, error: InvalidInput) -> None:
+        kind: FailureKind = "limit" if isinstance(error, LimitExceeded) else "error"
+        failure = Failure(kind, self._target.key, storable(str(error)))
+        if self._wrote or self._room < 0:
+            self.remarks = replace(self.remarks, spoiled=failure)
+        else:
+            self.fail(index, failure)
+
+    def _take_outputs(self, index: int | None, outputs: Outputs) -> None:
+        for output, members in outputs.items.items():
+            if not isinstance(members, list | tuple):
+                raise InvalidInput(f"output {output!r} needs a list, not {kind_of(members)}")
+            if len(self._emissions) + len(members) > limits.ITEMS_PER_VISIT:
+                self._room = -1
+                limit = f"{limits.ITEMS_PER_VISIT:,}"
+                raise LimitExceeded(f"it gave more than the limit of {limit} items")
+            for member in members:
+                self._emit(index, output, member)
+        for each, failed in outputs.failed.items():
+            position = self._input(each if index is None else index).position
+            self.failures[position] = failed.at(self._target.key)
+        if outputs.message or outputs.incomplete or outputs.halt:
+            self.remarks = replace(
+                self.remarks,
+                message=storable(str(outputs.message)) if outputs.message else self.remarks.message,
+                incomplete=bool(outputs.incomplete) or self.remarks.incomplete,
+                halted=bool(outputs.halt) or self.remarks.halted,
+            )
+
+    def _emit(self, index: int | None, output: str, result: object) -> None:
+        if output not in self._target.outputs:
+            raise InvalidInput(unknown("output", output, self._target.outputs))
+        item: int | Item
+        if result is None or type(result) is Keep:
+            kept = (result or Keep()).index if index is None else index
+            item = self._input(kept).number
+        else:
+            item = self._new_item(index, result)
+        # The order of a whole batch's answer is the handler's own, so it shares one position.
+        self._emissions.append(Emission(self._inputs[index or 0].position, output, item))
+
+    def _new_item(self, index: int | None, result: object) -> Item:
+        sources = self._inputs if index is None else (self._inputs[index],)
+        origin = None
+        if type(result) is NewItem:
+            if index is None and result.sources is not None:
+                sources = [self._input(each) for each in result.sources]
+            origin, result = _checked(result.origin), result.data
+        only = sources[0].item if len(sources) == 1 else None
+        data = self._target.result.dump(result)
+        if self._target.into is not None:
+            data = {**(only.data if only else {}), self._target.into: data}
+        data, size = admit(data, "the result")
+        if type(data) is not dict:
+            raise InvalidInput(
+                f"the result is {kind_of(data)}, but an item is an object;"
+                " give the node `into: FIELD` to keep it in a field"
+            )
+        self._room -= size + 8 * len(sources)
+        if self._room < 0:
+            limit = limits.in_mib(limits.ANSWER_BYTES)
+            raise LimitExceeded(f"its results together are over the limit of {limit}")
+        if origin is None and sources:
+            first = sources[0].item.origin
+            origin = first if only or all(each.item.origin == first for each in sources) else None
+        return Item(data, size, tuple([each.number for each in sources]), origin)
+
+    def _input(self, index: int) -> Input:
+        if type(index) is not int or not 0 <= index < len(self._inputs):
+            raise InvalidInput(f"its answer names item {index!r} of {len(self._inputs):,}")
+        return self._inputs[index]
+
+
+def _checked(origin: Origin | None) -> Origin | None:
+    if origin is None:
+        return None
+    version = None if origin.version is None else str(origin.version)
+    return Origin(*admit([str(origin.source), str(origin.id), version], "the origin")[0])

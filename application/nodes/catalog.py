@@ -1,0 +1,31 @@
+"""The types of node that one engine has."""
+
+from collections.abc import Iterable, Iterator
+
+from .contract import Node
+
+
+class Catalog:
+    def __init__(self, nodes: Iterable[Node] = ()) -> None:
+        self._versions: dict[str, dict[int, Node]] = {}
+        self.offered: frozenset[str] = frozenset()  # as `type@version`
+        for node in nodes:
+            self.add(node)
+
+    def add(self, node: Node) -> None:
+        versions = self._versions.get(node.name, {})
+        if node.version in versions:
+            raise ValueError(f"{node.name} version {node.version} is registered already")
+        # Replaced, not changed: a host may register from one thread while a worker reads.
+        self._versions = self._versions | {node.name: versions | {node.version: node}}
+        self.offered |= {f"{node.name}@{node.version}"}
+
+    def names(self) -> Iterable[str]:
+        return self._versions
+
+    def find(self, name: str, version: int | None = None) -> Node | None:
+        versions = self._versions.get(name, {})
+        return versions.get(version or max(versions, default=0))
+
+    def __iter__(self) -> Iterator[Node]:
+        return (node for versions in self._versions.values() for node in versions.values())

@@ -1,0 +1,171 @@
+"""The decorators that turn a function into a type of node."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from typing import Any, TypedDict, Unpack, get_args, get_origin, get_type_hints
+
+from ...domain.definition.node_types import Effect, Shape, Traits
+from ...domain.definition.parsing import KEY, KEY_RULE, read_retry
+from ...domain.definition.retry import RetryPolicy
+from ...domain.durations import to_seconds
+from ...domain.expressions.templates import Joiner
+from ...domain.items import ERROR, MAIN
+from ...domain.refusals import unknown
+from ...domain.values import JsonObject
+from .contract import Handler, Names, Node
+from .schemas import ParamsSchema, ResultSchema
+
+_TYPE_NAME = re.compile(r"[A-Za-z][\w.-]{0,99}", re.ASCII)
+_ONE_TRY = RetryPolicy(attempts=1)
+
+
+class NodeOptions(TypedDict, total=False):
+    version: int
+    category: str
+    batch: bool
+    outputs: Names
+    params: Any  # in place of the first parameter's annotation
+    result: Any  # in place of the return annotation
+
+
+class ActionOptions(NodeOptions, total=False):
+    effect: Effect | Callable[[Any], Effect]
+    retry: JsonObject
+    timeout: timedelta | float | str
+    joiners: Mapping[str, Joiner]
+
+
+class ComputeOptions(NodeOptions, total=False):
+    inputs: Names
+    resolves_params: bool
+    collects_output: bool
+
+
+def action(name: str, **options: Unpack[ActionOptions]) -> Callable[[Handler], Node]:
+    """Declare a node that acts: each call is an attempt with an outcome."""
+    _refuse_unknown(options, ActionOptions)
+    effect = options.get("effect", "once")
+    if not callable(effect) and effect not in get_args(Effect):
+        raise ValueError(unknown("effect", effect, get_args(Effect)))
+    default_retry = _ONE_TRY if effect == "pure" else RetryPolicy()
+    traits = Traits(
+        "act",
+        batch=options.get("batch", False),
+        collects_output=False,
+        retry=default_retry.overridden(read_retry(options.get("retry", {}))),
+        timeout_seconds=to_seconds(options["timeout"]) if options.get("timeout") else None,
+    )
+    joiners = options.get("joiners", {})
+    return lambda handler: _node(name, handler, traits, options, effect=effect, joiners=joiners)
+
+
+def compute(name: str, **options: Unpack[ComputeOptions]) -> Callable[[Handler], Node]:
+    """Declare a node that only rearranges items. It runs inside the engine, so it must be quick."""
+    return _computing("compute", name, options)
+
+
+def trigger(name: str, **options: Unpack[ComputeOptions]) -> Callable[[Handler], Node]:
+    """Declare a node that an execution starts from. Its items are the execution's input."""
+    return _computing("trigger", name, options)
+
+
+def _computing(shape: Shape, name: str, options: ComputeOptions) -> Callable[[Handler], Node]:
+    _refuse_unknown(options, ComputeOptions)
+    traits = Traits(
+        shape,
+        batch=options.get("batch", False),
+        collects_output=options.get("collects_output", False),
+        retry=_ONE_TRY,
+        timeout_seconds=None,
+    )
+    rest = {
+        "resolves_params": options.get("resolves_params", True),
+        "declared_inputs": options.get("inputs", (MAIN,)) if shape == "compute" else (),
+    }
+    return lambda handler: _node(name, handler, traits, options, **rest)
+
+
+def _node(name: str, handler: Handler, traits: Traits, options: NodeOptions, **rest: Any) -> Node:
+    if not isinstance(name, str) or not _TYPE_NAME.fullmatch(name):
+        raise ValueError(f"{name!r} cannot name a type of node; write it like 'billing.charge'")
+    version, outputs = options.get("version", 1), options.get("outputs", (MAIN,))
+    if type(version) is not int or version < 1:
+        raise ValueError(f"the version of {name} must be a whole number from 1")
+    if not callable(outputs):
+        check_output_names(outputs)
+    named_by_params = callable(outputs) or callable(rest.get("declared_inputs"))
+    if named_by_params and rest.get("resolves_params", True):
+        raise ValueError(f"{name} needs resolves_params=False to take names from its params")
+    function = _underlying(handler)
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"the handler of {name} must return its items, not yield them")
+    is_async = any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
+    if is_async and traits.shape != "act":
+        raise TypeError(f'{name} cannot be async; declare it as an action with effect="pure"')
+    positional = _positional_names(name, handler)
+    params, result = _annotations(name, function, positional, traits.batch, options)
+    return Node(
+        name=name,
+        version=version,
+        category=options.get("category", "custom"),
+        traits=traits,
+        handler=handler,
+        arity=len(positional),
+        is_async=is_async,
+        params=ParamsSchema(params),
+        result=ResultSchema(result),
+        declared_outputs=outputs,
+        **rest,
+    )
+
+
+def check_output_names(names: Sequence[str]) -> None:
+    if isinstance(names, str):
+        raise ValueError(f"outputs must be a list of names, not the text {names!r}")
+    for name in names:
+        if name == ERROR or not KEY.fullmatch(name):
+            raise ValueError(f"{name!r} cannot name an output: use {KEY_RULE}, and not 'error'")
+
+
+def _underlying(handler: Handler) -> Handler:
+    """The function behind a partial or a callable object."""
+    while isinstance(handler, partial):
+        handler = handler.func
+    return handler if inspect.isroutine(handler) else type(handler).__call__
+
+
+def _positional_names(name: str, handler: Handler) -> list[str]:
+    signature = inspect.signature(handler)
+    for arity in (2, 1, 0):
+        try:
+            signature.bind(*range(arity))
+        except TypeError:
+            continue
+        return [*signature.parameters, "", ""][:arity]
+    raise TypeError(f"the handler of {name} must take (params, ctx), (params) or nothing")
+
+
+def _annotations(
+    name: str, function: Handler, positional: list[str], batch: bool, options: NodeOptions
+) -> tuple[Any, Any]:
+    if "params" in options and "result" in options:
+        return options["params"], options["result"]
+    try:
+        hints = get_type_hints(function, include_extras=True)
+    except NameError as error:
+        raise TypeError(
+            f"cannot read the annotations of {name} ({error}); pass params= and result= instead"
+        ) from None
+    params = hints.get(positional[0], dict) if positional else dict
+    if batch and params is not dict:
+        params = get_args(params)[0] if get_origin(params) and get_args(params) else dict
+    return options.get("params", params), options.get("result", hints.get("return"))
+
+
+def _refuse_unknown(options: Mapping[str, object], allowed: type) -> None:
+    for option in options:
+        if option not in allowed.__annotations__:
+            raise TypeError(unknown("option", option, allowed.__annotations__))

@@ -1,0 +1,79 @@
+"""A node of a revision joined to its type: what it takes to call the handler for an item."""
+
+from typing import Any, get_args
+
+from ...domain.definition.node_types import Effect
+from ...domain.definition.plan import Plan, PlannedNode
+from ...domain.definition.revision import Revision
+from ...domain.execution.bindings import ItemBindings, Lineage
+from ...domain.execution.visit import Visit
+from ...domain.expressions.templates import ObjectTemplate, compile_template, texts_with_references
+from ...domain.failures import Failure, ItemFailed
+from ...domain.values import copy
+from .answers import Target
+from .catalog import Catalog
+from .context import Input
+from .contract import Node
+
+
+class Station:
+    def __init__(self, planned: PlannedNode, node: Node) -> None:
+        written = planned.written
+        self.key = written.key
+        self.timeout_seconds = planned.timeout_seconds
+        self.node = node
+        self.target = Target.of(written, node)
+        self._template: ObjectTemplate | None = None
+        self._fixed: Any = None
+        resolves = node.resolves_params and any(texts_with_references(written.params))
+        # An action gets params of its own each time, since its handler may keep or change them.
+        if resolves or node.traits.shape == "act":
+            members = written.params.items()
+            self._template = ObjectTemplate(
+                {name: compile_template(value, node.joiners.get(name)) for name, value in members}
+            )
+        else:
+            self._fixed = node.params.read(copy(written.params))
+
+    def prepare(
+        self, lineage: Lineage, visit: Visit, positions: list[int]
+    ) -> tuple[list[Input], list[Any], dict[int, Failure]]:
+        """The inputs whose params could be built, those params, and why the rest could not."""
+        items, template = lineage.execution.items, self._template
+        inputs, params, failures = [], [], {}
+        for position in positions:
+            number = visit.inputs[position]
+            if template is None:
+                params.append(self._fixed)
+            else:
+                try:
+                    resolved = template.resolve(ItemBindings(lineage, visit, number))
+                    params.append(self.node.params.read(resolved))
+                except ItemFailed as error:
+                    failures[position] = error.at(self.key)
+                    continue
+            inputs.append(Input(position, number, items[number]))
+        return inputs, params, failures
+
+    def effect_for(self, params: list[Any]) -> Effect:
+        """The effect class of a call. Where a node cannot say, the safest is assumed."""
+        effect = self.node.effect
+        if not callable(effect):
+            return effect
+        try:
+            chosen = {effect(each) for each in params}
+        except Exception:
+            return "once"
+        return chosen.pop() if len(chosen) == 1 and chosen <= {*get_args(Effect)} else "once"
+
+
+class Program:
+    """A revision made ready to run in this process."""
+
+    def __init__(self, revision: Revision, catalog: Catalog) -> None:
+        self.plan = Plan(revision, catalog)
+        self.stations: dict[str, Station] = {}
+        for key, planned in self.plan.nodes.items():
+            node = catalog.find(planned.written.type, planned.version)
+            assert node is not None, "the plan has just found it"
+            self.stations[key] = Station(planned, node)

@@ -1,0 +1,72 @@
+"""The one way in. Every request is scoped to its caller's tenant; every write gets its receipt
+and its retries here."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from ..domain.commands import Caller, Receipt, check_identifier, fingerprint
+from ..domain.refusals import Conflict, Refusal
+from ..domain.values import Json
+from .commit import VersionConflict
+from .core import Core
+
+_View = TypeVar("_View", covariant=True)
+
+_TRIES = 50
+_BACKOFF_SECONDS = 0.002
+
+
+@dataclass(slots=True)
+class Ticket:
+    """One try at a command."""
+
+    caller: Caller
+    command_id: str | None
+    fingerprint: str
+    conflicts: int = 0  # how many races it has lost
+
+    def receipts(self, result: str) -> tuple[Receipt, ...]:
+        """What to commit along with the command's events."""
+        if self.command_id is None:
+            return ()
+        return (Receipt(self.caller.tenant, self.command_id, self.fingerprint, result),)
+
+
+class Query(Protocol[_View]):
+    async def answer(self, core: Core, caller: Caller) -> _View: ...
+
+
+class Command(Protocol[_View]):
+    def content(self) -> Json:
+        """What makes two requests with one command id the same request."""
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> _View: ...
+
+    async def recall(self, core: Core, caller: Caller, result: str) -> _View:
+        """Answer a repeat, given the result that the first receipt holds."""
+
+
+async def ask(core: Core, caller: Caller, query: Query[_View]) -> _View:
+    return await query.answer(core, caller)
+
+
+async def execute(
+    core: Core, caller: Caller, command: Command[_View], command_id: str | None
+) -> _View:
+    """Repeats are rare, so the receipt is looked up only once the command has not gone through."""
+    digest = ""
+    if command_id is not None:
+        check_identifier(command_id, "a command id")
+        digest = fingerprint(command.content())
+    for conflicts in range(_TRIES):
+        try:
+            return await command.carry_out(core, Ticket(caller, command_id, digest, conflicts))
+        except (Refusal, VersionConflict) as error:
+            first = command_id and await core.ports.journal.receipt(caller.tenant, command_id)
+            if first:
+                return await command.recall(core, caller, first.result_for(digest))
+            if isinstance(error, Refusal):
+                raise
+        await asyncio.sleep(_BACKOFF_SECONDS * conflicts * core.ports.entropy.chance())
+    raise Conflict(f"others kept changing the same thing; gave up after {_TRIES} tries")

@@ -1,0 +1,164 @@
+"""What the application needs from the world outside it."""
+
+from asyncio import Future
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+from ..domain.commands import Receipt
+from ..domain.events import Event
+from ..domain.execution.state import Execution, Status
+from .commit import Commit, DefinitionRow, RunRow
+
+T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Loaded(Generic[T]):
+    state: T
+    version: int
+    events_since_snapshot: int = 0
+
+
+class Transaction(Protocol):
+    """A database transaction that a handler writes through, and that its outcome joins."""
+
+    @property
+    def connection(self) -> Any: ...
+
+    async def commit(self, commit: Commit) -> None: ...
+
+    async def roll_back(self) -> None:
+        """Undo and end it, even if the handler is still running."""
+
+
+class HostTransaction(Protocol):
+    """The host's open transaction, which decides whether what is added to it ever exists."""
+
+    async def add(self, commit: Commit) -> None:
+        """Store a commit that only opens new streams."""
+
+
+class Journal(Protocol):
+    """The events. Every write raises `VersionConflict` or `StorageError` if it stored nothing."""
+
+    def commit(self, commit: Commit) -> Future[None]: ...
+
+    async def begin(self, *, asynchronous: bool) -> Transaction: ...
+
+    async def interrupt(self, stream: str) -> None:
+        """Take the stream's next version, so that a busy writer stumbles and leaves a gap."""
+
+    async def execution(self, stream: str, *, whole: bool) -> Loaded[Execution] | None:
+        """Load an execution: from its first event if `whole`, else from its snapshot."""
+
+    async def events_after(self, stream: str, version: int) -> Loaded[list[Event]]: ...
+
+    async def receipt(self, tenant: str, command_id: str) -> Receipt | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class RunFilter:
+    workflow: str | None = None
+    status: Status | None = None
+    with_unknown: bool = False
+    before: str | None = None
+    limit: int = 50
+
+
+class Directory(Protocol):
+    """The projections, for looking things up without replaying them."""
+
+    async def run(self, run_id: str) -> RunRow | None: ...
+
+    async def runs(self, tenant: str, wanted: RunFilter) -> list[RunRow]:
+        """Newest first."""
+
+    async def at_rest(self, run_ids: Sequence[str]) -> list[str]: ...
+
+    async def definitions(self, tenant: str) -> list[DefinitionRow]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Appetite:
+    """Which due work a worker would take."""
+
+    room: int
+    lacking: Collection[str]  # values of `needs` that it cannot meet
+    only: Collection[str] | None
+    busy: bool  # whether it owns anything that could have been knocked on
+
+
+@dataclass(frozen=True, slots=True)
+class Haul:
+    claimed: list[tuple[str, str]]  # (run id, needs)
+    knocked: list[str]
+    next_due_at: float | None
+
+
+class Leases(Protocol):
+    """Who is alive, by the database's clock, and who should look at which run.
+
+    A claim here is only a hint that keeps workers apart. The stream says who owns a run.
+    """
+
+    async def renew(self, worker: str, seconds: float, node_types: Sequence[str] | None) -> None:
+        """`node_types` is None for a worker that takes no work from the queue."""
+
+    async def resign(self, worker: str) -> None: ...
+
+    async def is_live(self, worker: str) -> bool: ...
+
+    async def live_node_types(self) -> list[frozenset[str]]: ...
+
+    async def claim(self, worker: str, now: float, appetite: Appetite) -> Haul: ...
+
+    async def unclaim(self, worker: str, run_ids: Sequence[str], owner: str | None) -> None: ...
+
+    async def claimed_by(self, worker: str) -> list[str]: ...
+
+
+class Dispatcher(Protocol):
+    """Carries wake-ups. Losing or repeating one changes nothing but latency."""
+
+    @property
+    def poll_seconds(self) -> float:
+        """How often a worker should look for work although nothing woke it."""
+
+    async def listen(self, wake: Callable[[], None]) -> None:
+        """Call `wake` whenever there may be work, until cancelled."""
+
+
+class Alarm(Protocol):
+    def cancel(self) -> None: ...
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Seconds since the epoch."""
+
+    def alarm(self, at: float, ring: Callable[[], None]) -> Alarm: ...
+
+
+class Entropy(Protocol):
+    def new_id(self) -> str:
+        """32 hexadecimal digits, which sort by the time they were made."""
+
+    def chance(self) -> float:
+        """A number from 0 up to 1."""
+
+
+class Threads(Protocol):
+    def run(self, function: Callable[[], T]) -> Future[T]:
+        """Call something that blocks, off the event loop."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ports:
+    journal: Journal
+    directory: Directory
+    leases: Leases
+    dispatcher: Dispatcher
+    clock: Clock
+    entropy: Entropy
+    threads: Threads

@@ -1,0 +1,217 @@
+"""The views themselves: plain frozen values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeVar, overload
+
+from ...domain.definition.node_types import Effect
+from ...domain.execution.state import Status
+from ...domain.execution.visit import SkipReason
+from ...domain.failures import Failure
+from ...domain.outcome import Verdict
+from ...domain.values import Json, JsonObject
+
+_T = TypeVar("_T")
+
+VisitStatus = Literal[
+    "completed",
+    "halted",
+    "skipped",
+    "failed",
+    "cancelled",
+    "unknown",
+    "paused",
+    "running",
+    "waiting",
+]
+
+
+class View:
+    __slots__ = ()
+
+    def to_dict(self) -> JsonObject:
+        """The same as JSON values, with times in ISO 8601."""
+        result: JsonObject = as_json(self)
+        return result
+
+
+def as_json(value: Any) -> Json:
+    if isinstance(value, Failure):
+        return value.to_dict()
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if is_dataclass(value):
+        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, list | Deferred):
+        return [as_json(member) for member in value]
+    return value
+
+
+def instant(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+class Deferred(Sequence[_T]):
+    """A list that is built when first read, since most callers look only at status and output."""
+
+    def __init__(self, build: Callable[[], list[_T]]) -> None:
+        self._content: Callable[[], list[_T]] | list[_T] = build
+
+    def _list(self) -> list[_T]:
+        if callable(self._content):
+            self._content = self._content()
+        return self._content
+
+    @overload
+    def __getitem__(self, index: int) -> _T: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[_T]: ...
+    def __getitem__(self, index: int | slice) -> _T | list[_T]:
+        return self._list()[index]
+
+    def __len__(self) -> int:
+        return len(self._list())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Deferred) and self._list() == list(other)
+
+    def __repr__(self) -> str:
+        return repr(self._list())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._list(),)
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceView(View):
+    source: str
+    by: str | None
+    happened: bool
+    note: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class AttemptView(View):
+    id: int
+    item: int  # the position among the visit's inputs; for a batch, 0
+    effect: Effect
+    idempotency_key: str
+    worker: str | None
+    started_at: datetime
+    duration_seconds: float | None
+    outcome: Verdict | None
+    error: Failure | None
+    failed_items: int
+    asserted: bool
+    contradicted: bool
+    evidence: list[EvidenceView]
+
+
+@dataclass(frozen=True, slots=True)
+class PredicateView(View):
+    predicate: str
+    held: bool | None
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictView(View):
+    item: int
+    held: bool
+    predicates: list[PredicateView]
+
+
+@dataclass(frozen=True, slots=True)
+class VisitView(View):
+    id: int
+    node: str
+    status: VisitStatus
+    skip_reason: SkipReason | None
+    message: str | None  # the node's own, or why it was skipped
+    error: Failure | None
+    started_at: datetime
+    duration_seconds: float | None
+    retry_at: datetime | None
+    items_in: int
+    items_failed: int
+    counts: dict[str, int]
+    incomplete: bool
+    asserted: bool
+    verdicts: list[VerdictView]
+    attempt_count: int
+    attempts: list[AttemptView]
+    sample: list[JsonObject]
+    sample_cut: bool
+    inputs: list[JsonObject] | None
+    outputs: dict[str, list[JsonObject]] | None
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownOutcome(View):
+    """An effect that may or may not have happened, with what a person needs to find out."""
+
+    attempt: int
+    node: str
+    effect: Effect
+    idempotency_key: str
+    started_at: datetime
+    reason: Failure | None
+    items: list[JsonObject]
+
+
+@dataclass(frozen=True, slots=True)
+class Run(View):
+    id: str
+    workflow: str
+    revision: int | None
+    status: Status
+    output: list[JsonObject]
+    error: Failure | None
+    incomplete: bool
+    at_rest: bool
+    unknown: list[UnknownOutcome]
+    missing_actions: list[str]
+    tenant: str
+    actor: str
+    subject: JsonObject | None
+    created_at: datetime
+    finished_at: datetime | None
+    visits: Sequence[VisitView]
+
+    def visit(self, node: str) -> VisitView:
+        """The latest visit to a node. Raises `KeyError` if the run has not reached it."""
+        return {each.node: each for each in self.visits}[node]
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary(View):
+    id: str
+    workflow: str
+    revision: int | None
+    status: Status
+    unknown_outcomes: int
+    created_at: datetime
+    finished_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Published(View):
+    workflow: str
+    revision: int
+    created: bool  # false when the content was already the newest revision
+
+
+@dataclass(frozen=True, slots=True)
+class Draft(View):
+    workflow: str
+    version: int
+    document: JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class WorkflowSummary(View):
+    workflow: str
+    revision: int | None
+    draft_version: int
+    updated_at: datetime

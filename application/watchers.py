@@ -1,0 +1,76 @@
+"""Telling callers when the runs that they wait for come to rest."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import Context
+
+from ..domain.execution.state import Execution
+from .commit import StorageError
+from .ports import Directory
+from .recent import Recent
+
+_POLL_SECONDS = 0.02
+_IDS_PER_QUERY = 500
+
+# Given the run's state when it came to rest here, or None when the watcher must go and look.
+Watch = asyncio.Future[Execution | None]
+
+
+class Watchers:
+    """Runs that this process drives report in. All the others share one poll."""
+
+    def __init__(self, directory: Directory, driven_here: Callable[[str], bool]) -> None:
+        self._directory, self._driven_here = directory, driven_here
+        self._watches: dict[str, list[Watch]] = {}
+        self._poller: asyncio.Task[None] | None = None
+        # A caller often starts a run and waits a moment later, by when it has finished.
+        self.just_finished = Recent[str, Execution](1_024)
+
+    @contextmanager
+    def watching(self, run_id: str) -> Iterator[Watch]:
+        loop = asyncio.get_running_loop()
+        watch: Watch = loop.create_future()
+        watches = self._watches.setdefault(run_id, [])
+        watches.append(watch)
+        if self._poller is None or self._poller.done():
+            self._poller = loop.create_task(self._poll(), context=Context())
+        try:
+            yield watch
+        finally:
+            watches.remove(watch)
+            if not watches:
+                del self._watches[run_id]
+
+    def at_rest(self, execution: Execution) -> None:
+        # Any other state may move on before the watcher reads it.
+        settled = execution.ending and not (execution.unknown or execution.open_attempts)
+        final = execution if settled and execution.whole else None
+        if not self._tell(execution.charter.id, final) and final:
+            self.just_finished.put(execution.charter.id, final, final.stored_bytes)
+
+    async def close(self) -> None:
+        if self._poller is not None:
+            self._poller.cancel()
+            await asyncio.gather(self._poller, return_exceptions=True)
+            self._poller = None
+        for watches in self._watches.values():
+            for watch in watches:
+                if not watch.done():
+                    watch.set_exception(StorageError("the engine was closed"))
+
+    def _tell(self, run_id: str, execution: Execution | None) -> bool:
+        for watch in self._watches.get(run_id, ()):
+            if not watch.done():
+                watch.set_result(execution)
+        return run_id in self._watches
+
+    async def _poll(self) -> None:
+        while self._watches:
+            await asyncio.sleep(_POLL_SECONDS * (1 + len(self._watches) // _IDS_PER_QUERY))
+            elsewhere = [run_id for run_id in self._watches if not self._driven_here(run_id)]
+            for start in range(0, len(elsewhere), _IDS_PER_QUERY):
+                with suppress(StorageError):  # waiting outlasts an outage
+                    some = elsewhere[start : start + _IDS_PER_QUERY]
+                    for run_id in await self._directory.at_rest(some):
+                        self._tell(run_id, None)

@@ -1,0 +1,57 @@
+"""Definitions and their revisions as this process remembers them."""
+
+from ..domain.definition.aggregate import Definition, evolve
+from ..domain.definition.revision import Revision
+from ..domain.execution.state import Charter
+from .nodes.catalog import Catalog
+from .nodes.station import Program
+from .ports import Journal, Loaded
+from .recent import Recent
+
+
+def definition_stream(tenant: str, name: str) -> str:
+    return f"definition/{tenant}/{name}"
+
+
+class Workflows:
+    def __init__(self, journal: Journal, catalog: Catalog) -> None:
+        self._journal, self._catalog = journal, catalog
+        self._definitions = Recent[tuple[str, str], Loaded[Definition]](4_096)
+        self._programs = Recent[tuple[str, str, int | None], Program](1_024)
+
+    def remembered(self, tenant: str, name: str) -> Loaded[Definition] | None:
+        """Perhaps out of date: guard any commit that relies on it with its version."""
+        return self._definitions.get((tenant, name))
+
+    async def current(self, tenant: str, name: str) -> Loaded[Definition]:
+        """Up to date. Its version is 0 if there is no such definition."""
+        stream = definition_stream(tenant, name)
+        known = self.remembered(tenant, name) or Loaded(Definition(tenant, name), 0)
+        while True:
+            version = known.version
+            news = await self._journal.events_after(stream, version)
+            if known.version == version:  # else another caller folded some of them in meanwhile
+                break
+        for happened in news.state:
+            evolve(known.state, happened)
+        known.version = news.version
+        if known.version:
+            self._definitions.put((tenant, name), known)
+        return known
+
+    async def revision_of(self, charter: Charter) -> Revision:
+        if charter.one_off is not None:
+            return charter.one_off
+        known = self.remembered(charter.tenant, charter.workflow)
+        if known is None or len(known.state.revisions) < (charter.revision or 0):
+            known = await self.current(charter.tenant, charter.workflow)
+        return known.state.revision(charter.revision)[1]
+
+    async def program_of(self, charter: Charter) -> Program:
+        if charter.one_off is not None:
+            return Program(charter.one_off, self._catalog)
+        key = (charter.tenant, charter.workflow, charter.revision)
+        if (program := self._programs.get(key)) is None:
+            program = Program(await self.revision_of(charter), self._catalog)
+            self._programs.put(key, program)
+        return program

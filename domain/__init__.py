@@ -1,0 +1,1 @@
+"""The rules of Enactor. Standard library only: no I/O, clock or randomness."""

@@ -1,0 +1,82 @@
+"""The Attempt aggregate: one try at an action execution, and the ways it can come back."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from .definition.node_types import Effect
+from .events import Event, event
+from .failures import Failure
+from .items import Answer
+
+
+@event("attempt.started")
+class AttemptStarted(Event):
+    attempt: int
+    visit: int
+    unit: int
+    effect: Effect
+    at: float
+
+
+@dataclass(slots=True)
+class Attempt:
+    id: int
+    visit: int
+    unit: int
+    generation: int  # of its unit, when it started
+    effect: Effect
+    worker: str | None
+    started_at: float
+    ended_at: float | None = None
+
+    @classmethod
+    def begun_by(cls, started: AttemptStarted, generation: int, worker: str | None) -> "Attempt":
+        return cls(
+            started.attempt,
+            started.visit,
+            started.unit,
+            generation,
+            started.effect,
+            worker,
+            started.at,
+        )
+
+    def end(self, at: float) -> None:
+        """An attempt ends with its first outcome. What is learnt later changes only that."""
+        if self.ended_at is None:
+            self.ended_at = at
+
+    def idempotency_key(self, execution_id: str) -> str:
+        """The key of the action execution, the same for each of its attempts."""
+        return f"{execution_id}-{self.visit}-{self.unit}-{self.generation}"
+
+
+@dataclass(frozen=True, slots=True)
+class Succeeded:
+    """The handler returned."""
+
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """The handler knows that its effect did not happen."""
+
+    failure: Failure
+
+
+@dataclass(frozen=True, slots=True)
+class Doubtful:
+    """The handler timed out, or raised something that says nothing about its effect."""
+
+    failure: Failure
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """The worker went away. `called` is false only when the handler certainly never ran."""
+
+    called: bool = True
+
+
+Report: TypeAlias = Succeeded | Failed | Doubtful | Lost

@@ -1,0 +1,49 @@
+"""Who asks, and how a request that comes twice is recognised."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from . import limits
+from .refusals import Conflict, InvalidInput
+from .values import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    tenant: str = "default"
+    actor: str = "default"
+
+    def __post_init__(self) -> None:
+        check_identifier(self.tenant, "tenant")
+        check_identifier(self.actor, "actor")
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Proof that a command was carried out, stored in the same commit as what it did."""
+
+    tenant: str
+    command_id: str
+    fingerprint: str
+    result: str
+
+    def result_for(self, fingerprint: str) -> str:
+        if fingerprint != self.fingerprint:
+            raise Conflict(f"command id {self.command_id!r} was already used with other content")
+        return self.result
+
+
+def fingerprint(content: Json) -> str:
+    """Digest JSON content. Key order and spacing are not content."""
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def check_identifier(value: object, what: str) -> str:
+    """Refuse what a database could not index, or a log could not show."""
+    if isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARACTERS and value.isprintable():
+        return value
+    raise InvalidInput(
+        f"{what} must be 1 to {limits.NAME_CHARACTERS} printable characters, not {value!r:.60}"
+    )

@@ -1,0 +1,50 @@
+"""A graph as its author wrote it, read into types."""
+
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from typing import Literal
+
+from ..values import JsonObject
+
+OnError = Literal["fail", "pause", "drop"]
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    key: str
+    type: str
+    version: int | None = None
+    params: JsonObject = field(default_factory=dict)
+    retry: JsonObject = field(default_factory=dict)
+    timeout: float | None = None
+    concurrency: int = 1
+    on_error: OnError = "fail"
+    run_on_failure: bool = False
+    into: str | None = None
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    source: str
+    output: str
+    target: str
+    input: str
+    index: int = field(compare=False)  # of its line in `edges`
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    nodes: dict[str, Node]
+    edges: list[Edge]
+
+    def sources(self) -> dict[str, list[str]]:
+        """For each node, the nodes with an edge into it."""
+        sources: dict[str, list[str]] = {key: [] for key in self.nodes}
+        for edge in self.edges:
+            sources[edge.target].append(edge.source)
+        return sources
+
+    def upstream_first(self) -> list[str]:
+        """The node keys, each after all that lead to it. Raises `graphlib.CycleError`."""
+        return list(TopologicalSorter(self.sources()).static_order())

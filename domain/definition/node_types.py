@@ -1,0 +1,50 @@
+"""What the rules need to know about a type of node. They never look at its name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from ..refusals import Problem
+from ..values import JsonObject
+from .retry import RetryPolicy
+
+Shape = Literal["trigger", "compute", "act"]
+Effect = Literal["pure", "read", "idempotent", "transactional", "once"]
+
+# The classes whose attempt must be on disk before the handler is called.
+RECORDED_FIRST: frozenset[Effect] = frozenset({"read", "idempotent", "once"})
+# The classes that may have changed the world although no result came back.
+CAN_BE_UNKNOWN: frozenset[Effect] = frozenset({"idempotent", "once"})
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    shape: Shape
+    batch: bool
+    collects_output: bool
+    retry: RetryPolicy
+    timeout_seconds: float | None
+
+
+class NodeType(Protocol):
+    @property
+    def version(self) -> int: ...
+
+    @property
+    def traits(self) -> Traits: ...
+
+    def problems(self, params: JsonObject) -> Iterable[Problem]:
+        """What is wrong with params as written. Paths start inside `params`."""
+
+    def inputs(self, params: JsonObject) -> tuple[str, ...]:
+        """The named inputs, given params that have no problems."""
+
+    def outputs(self, params: JsonObject) -> tuple[str, ...]:
+        """The named outputs, given params that have no problems."""
+
+
+class NodeTypes(Protocol):
+    def names(self) -> Iterable[str]: ...
+
+    def find(self, name: str, version: int | None = None) -> NodeType | None:
+        """That version, or else the newest."""

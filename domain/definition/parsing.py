@@ -1,0 +1,179 @@
+"""From a document to a graph, noting every problem on the way instead of stopping at the first."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import pairwise
+from typing import get_args
+
+from .. import limits
+from ..durations import to_seconds
+from ..items import MAIN
+from ..refusals import InvalidDefinition, Path, Problem, unknown
+from ..values import Json, JsonObject, kind_of
+from .graph import Edge, Graph, Node, OnError
+
+KEY = re.compile(r"\w[\w-]{0,99}")
+KEY_RULE = "up to 100 letters, digits, _ and -"
+_WORKFLOW_NAME = re.compile(r"\w[\w .-]{0,99}")
+_TOP_KEYS = ("name", "description", "nodes", "edges")
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+_Reader = Callable[[Json], Json]
+
+
+def workflow_name(document: Json) -> str:
+    """The one thing that even a draft must get right."""
+    if not isinstance(document, dict):
+        message = f"a definition is an object with name, nodes and edges, not {kind_of(document)}"
+        raise InvalidDefinition([Problem((), message)])
+    name = document.get("name")
+    if not isinstance(name, str) or not _WORKFLOW_NAME.fullmatch(name):
+        message = "a definition needs a `name`: up to 100 letters, digits, spaces, _, . and -"
+        raise InvalidDefinition([Problem(("name",), message)])
+    return name
+
+
+def parse_graph(document: JsonObject, problems: list[Problem]) -> Graph:
+    """Read what can be read. The graph that is returned has no dangling edge."""
+    for key in document:
+        if key not in _TOP_KEYS and not key.startswith("x-"):
+            problems.append(Problem((key,), unknown("key", key, _TOP_KEYS)))
+    written_nodes, written_edges = document.get("nodes"), document.get("edges") or []
+    if not isinstance(written_nodes, dict) or not written_nodes:
+        problems.append(Problem(("nodes",), "`nodes` must map a key to each node"))
+        return Graph({}, [])
+    if not isinstance(written_edges, list):
+        problems.append(Problem(("edges",), "`edges` must be a list of lines like `a -> b`"))
+        written_edges = []
+    _refuse_past(limits.NODES, len(written_nodes), "nodes")
+    _refuse_past(limits.EDGES, sum(str(line).count("->") or 1 for line in written_edges), "edges")
+    nodes = {key: _parse_node(key, node, problems) for key, node in written_nodes.items()}
+    edges: dict[Edge, None] = {}
+    for index, line in enumerate(written_edges):
+        try:
+            for edge in _parse_edges(line, index, nodes):
+                if edge in edges:
+                    raise ValueError("this edge is written twice, which would double its items")
+                edges[edge] = None
+        except ValueError as error:
+            problems.append(Problem(("edges", index), f"edge {line!r:.200}: {error}"))
+    return Graph(nodes, list(edges))
+
+
+def read_retry(written: JsonObject) -> JsonObject:
+    """Retry settings that stand outside a document. Raises `InvalidDefinition`."""
+    problems: list[Problem] = []
+    settings = _read_settings(written, _RETRY_SETTINGS, (), problems)
+    if problems:
+        raise InvalidDefinition(problems)
+    return settings
+
+
+def _refuse_past(limit: int, count: int, what: str) -> None:
+    if count > limit:
+        message = f"{count:,} {what} are over the limit of {limit:,}"
+        raise InvalidDefinition([Problem((what,), message)])
+
+
+def _parse_edges(line: Json, index: int, nodes: Collection[str]) -> Iterator[Edge]:
+    if not isinstance(line, str) or "->" not in line:
+        raise ValueError("write an edge as `source -> target` or `source.output -> target`")
+    ends = [end.strip().partition(".") for end in line.split("->")]
+    for key, _, _ in ends:
+        if key not in nodes:
+            raise ValueError(unknown("node", key, nodes))
+    for hop, ((source, _, output), (target, _, port)) in enumerate(pairwise(ends), start=2):
+        # Inside a chain, a name after the dot is the output that the next hop leaves by.
+        yield Edge(source, output or MAIN, target, (hop == len(ends) and port) or MAIN, index)
+
+
+def _parse_node(key: str, written: Json, problems: list[Problem]) -> Node:
+    path = ("nodes", key)
+    if not KEY.fullmatch(key):
+        problems.append(Problem(path, f"a node's key is {KEY_RULE}"))
+    if not isinstance(written, dict):
+        problems.append(Problem(path, f"a node is an object with a `type`, not {kind_of(written)}"))
+        return Node(key, "")
+    if written.get("type") is None:
+        problems.append(Problem(path, "it has no `type`"))
+    settings = _read_settings(written, _NODE_SETTINGS, path, problems)
+    retry = _read_settings(settings.pop("retry", {}), _RETRY_SETTINGS, (*path, "retry"), problems)
+    return Node(key, settings.pop("type", ""), retry=retry, **settings)
+
+
+def _read_settings(
+    written: JsonObject, readers: Mapping[str, _Reader], path: Path, problems: list[Problem]
+) -> JsonObject:
+    settings = {}
+    for name, value in written.items():
+        if name not in readers:
+            if not name.startswith("x-"):
+                problems.append(Problem((*path, name), unknown("key", name, readers)))
+        elif value is not None:
+            try:
+                settings[name] = readers[name](value)
+            except ValueError as error:
+                problems.append(Problem((*path, name), f"`{name}`: {error}"))
+    return settings
+
+
+def _of_type(kind: type) -> _Reader:
+    def read(value: Json) -> Json:
+        if not isinstance(value, kind):
+            raise ValueError(f"must be {kind_of(kind())}, not {kind_of(value)}")
+        if value == "":
+            raise ValueError("must not be empty")
+        return value
+
+    return read
+
+
+def _between(low: int, high: int, kind: type[int] | type[float] = int) -> _Reader:
+    def read(value: Json) -> Json:
+        if isinstance(value, str) and re.fullmatch(r"\d{1,9}(\.\d+)?", value.strip()):
+            value = float(value)
+        if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
+            whole = "whole " if kind is int else ""
+            raise ValueError(f"must be a {whole}number from {low} to {high:,}")
+        return kind(value)
+
+    return read
+
+
+def _switch(value: Json) -> bool:
+    if (switch := _SWITCH.get(str(value).lower())) is None:
+        raise ValueError("must be true or false")
+    return switch
+
+
+def _on_error(value: Json) -> Json:
+    if value not in get_args(OnError):
+        raise ValueError(unknown("choice", value, get_args(OnError)))
+    return value
+
+
+def _timeout(value: Json) -> float:
+    if seconds := to_seconds(value):
+        return seconds
+    raise ValueError("must be longer than zero")
+
+
+_NODE_SETTINGS: dict[str, _Reader] = {
+    "type": _of_type(str),
+    "version": _between(1, 1_000_000),
+    "params": _of_type(dict),
+    "retry": _of_type(dict),
+    "timeout": _timeout,
+    "concurrency": _between(1, limits.CONCURRENCY),
+    "on_error": _on_error,
+    "run_on_failure": _switch,
+    "into": _of_type(str),
+    "description": str,
+}
+_RETRY_SETTINGS: dict[str, _Reader] = {
+    "attempts": _between(1, limits.ATTEMPTS),
+    "backoff": to_seconds,
+    "factor": _between(1, 100, float),
+    "max_backoff": to_seconds,
+    "jitter": _between(0, 1, float),
+}

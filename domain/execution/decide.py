@@ -1,0 +1,142 @@
+"""The commands that reach an execution from outside its flow, and the events they earn."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, assert_never
+
+from .. import limits, outcome, waitpoint
+from ..attempt import Attempt, Failed, Lost, Report, Succeeded
+from ..events import Event
+from ..failures import Failure, storable
+from ..items import Answer, Remarks
+from ..outcome import Evidence, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
+from ..refusals import Conflict, InvalidInput, NotFound, listed
+from .events import ExecutionClaimed, ReconciliationRequired, UnitResumed
+from .state import Execution
+from .visit import Ruling, Visit
+
+
+@dataclass(frozen=True, slots=True)
+class ReportResult:
+    """How local, remote and late results all come back."""
+
+    attempt: int
+    report: Report
+
+
+@dataclass(frozen=True, slots=True)
+class Reconcile:
+    """A person's determination of an unknown outcome."""
+
+    attempt: int
+    finding: Answer | Literal["retry", "fail"]  # it happened, with this result, or it did not
+    reason: str
+    by: str
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    ruling: Ruling
+    by: str
+
+
+Command: TypeAlias = ReportResult | Reconcile | Resume
+
+
+def decide(execution: Execution, command: Command, at: float) -> list[Event]:
+    match command:
+        case ReportResult():
+            return _report(execution, command.attempt, command.report, at)
+        case Reconcile():
+            return _reconcile(execution, command, at)
+        case Resume():
+            return _resume(execution, command, at)
+        case _:
+            assert_never(command)
+
+
+def decide_claim(execution: Execution, worker: str, at: float) -> list[Event]:
+    """Take the execution over. Writing this fences whoever had it, whose attempts are lost."""
+    events: list[Event] = [ExecutionClaimed(worker)]
+    for attempt in execution.open_attempts:
+        events += _report(execution, attempt, Lost(), at)
+    return events
+
+
+def unknown_attempt(execution: Execution, attempt_id: int | None) -> Attempt:
+    """The attempt that a person means to reconcile. It need not be named if it is the only one."""
+    choices = listed(map(str, execution.unknown))
+    if not execution.unknown:
+        raise Conflict(f"run {execution.charter.id} has no unknown outcome to settle")
+    if attempt_id is None and len(execution.unknown) > 1:
+        raise InvalidInput(f"several outcomes are unknown; name one of the attempts {choices}")
+    if attempt_id is not None and attempt_id not in execution.unknown:
+        refusal = Conflict if 0 <= attempt_id < execution.next_attempt else NotFound
+        raise refusal(f"attempt {attempt_id} has no unknown outcome; these have: {choices}")
+    return execution.attempts[next(iter(execution.unknown)) if attempt_id is None else attempt_id]
+
+
+def within_limits(execution: Execution, visit: Visit, answer: Answer) -> Answer:
+    """The answer, or in its place the record that it was too much to keep."""
+    if len(visit.emitted) + len(answer.emissions) > limits.ITEMS_PER_VISIT:
+        message = f"it gave more than the limit of {limits.ITEMS_PER_VISIT:,} items"
+    elif execution.stored_bytes > limits.EXECUTION_BYTES:
+        message = f"the run's items are over the limit of {limits.in_mib(limits.EXECUTION_BYTES)}"
+    else:
+        return answer
+    return Answer([], answer.failures, Remarks(spoiled=Failure("limit", visit.node, message)))
+
+
+def _report(execution: Execution, attempt_id: int, report: Report, at: float) -> list[Event]:
+    attempt = execution.attempts.get(attempt_id)
+    if attempt is None:  # settled so long ago that a snapshot has left it out
+        return []
+    visit = execution.visits[attempt.visit]
+    if isinstance(report, Succeeded):
+        answer = within_limits(execution, visit, report.answer)
+        report = report if answer is report.answer else Succeeded(answer)
+    if attempt_id not in execution.open_attempts:
+        return _late_report(execution, attempt, report, at)
+    first = outcome.decide_first(attempt, report, visit.node, at)
+    if isinstance(first, OutcomeUnknown) and (attempt.effect == "once" or visit.stopping):
+        return [first, ReconciliationRequired(visit.id, attempt.unit)]
+    return [first]
+
+
+def _late_report(execution: Execution, attempt: Attempt, report: Report, at: float) -> list[Event]:
+    evidence = outcome.late_evidence(attempt, execution.outcomes[attempt.id], report, at)
+    if evidence is None:
+        return []
+    visit = execution.visits[attempt.visit]
+    unit = visit.units.get(attempt.unit)
+    if unit is None or unit.state == "active" or unit.generation != attempt.generation:
+        return [EvidenceNoted(attempt.id, evidence)]
+    if isinstance(report, Succeeded):
+        # Whatever was planned for this unit, doing it again would now be a repeat.
+        closed: list[Event] = []
+        if unit.waitpoint is not None:
+            closed = waitpoint.decide_resolve(execution.waitpoints[unit.waitpoint], "closed", at)
+        return [*closed, OutcomeSucceeded(attempt.id, report.answer, at, evidence)]
+    if unit.state != "unknown" or unit.doubts != (attempt.id,):
+        return [EvidenceNoted(attempt.id, evidence)]
+    if isinstance(report, Failed):
+        return [OutcomeFailed(attempt.id, report.failure, at, evidence=evidence)]
+    never_called = Failure("unavailable", visit.node, evidence.note, retryable=True)
+    return [OutcomeFailed(attempt.id, never_called, at, free_retry=True, evidence=evidence)]
+
+
+def _reconcile(execution: Execution, command: Reconcile, at: float) -> list[Event]:
+    attempt = unknown_attempt(execution, command.attempt)
+    visit, finding = execution.visits[attempt.visit], command.finding
+    evidence = Evidence("person", command.by, isinstance(finding, Answer), command.reason, at)
+    if isinstance(finding, Answer):
+        answer = within_limits(execution, visit, finding)
+        return [OutcomeSucceeded(attempt.id, answer, at, evidence)]
+    message = storable(f"{command.by} found that it did not happen: {command.reason}")
+    failure = Failure("error", visit.node, message)
+    return [OutcomeFailed(attempt.id, failure, at, finding == "retry", evidence)]
+
+
+def _resume(execution: Execution, command: Resume, at: float) -> list[Event]:
+    if not execution.paused:
+        raise Conflict(f"run {execution.charter.id} is {execution.status}, not paused")
+    return [UnitResumed(*hold, command.ruling, command.by, at) for hold in execution.holds]

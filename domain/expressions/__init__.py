@@ -1,0 +1,1 @@
+"""References, the templates that hold them, and conditions."""

@@ -1,0 +1,52 @@
+"""What becomes of a failed item: a retry, the error output, or what `on_error` says."""
+
+from collections.abc import Iterator
+
+from ..definition.plan import Plan
+from ..events import Event
+from ..execution.events import ItemsLetGo, ReconciliationRequired, UnitHeld
+from ..execution.state import Execution
+from ..execution.visit import Unit, Visit
+from ..failures import Failure
+from ..items import ERROR, Emission, Item
+from ..waitpoint import WaitKind, WaitpointOpened
+from .ending import fail_scope
+
+
+def recover(
+    execution: Execution, plan: Plan, visit: Visit, now: float, chance: float
+) -> Iterator[Event]:
+    node, unit = plan.nodes[visit.node], visit.units[visit.failed[0]]
+    failures = unit.failures or {}
+    may_retry = unit.tries < node.retry.attempts and unit.ruling is None
+    final = [position for position, why in failures.items() if not (may_retry and why.retryable)]
+    on_error = unit.ruling or node.written.on_error
+    if unit.doubts and (final or _key_has_changed(execution, unit)):
+        yield ReconciliationRequired(visit.id, unit.id)
+    elif not final:
+        asked = max(why.retry_after_seconds or 0.0 for why in failures.values())
+        deadline = now + node.retry.delay_seconds(unit.tries, asked, chance)
+        kind: WaitKind = "retry_after" if asked else "retry"
+        yield WaitpointOpened(execution.next_waitpoint, visit.id, unit.id, kind, deadline, now)
+    elif ERROR in node.wired_outputs:
+        emissions = [_with_error(execution, visit, at, failures[at]) for at in final]
+        yield ItemsLetGo(visit.id, unit.id, final, "error_output", emissions)
+    elif on_error == "drop":
+        yield ItemsLetGo(visit.id, unit.id, final, "dropped", [])
+    elif on_error == "pause":
+        yield UnitHeld(visit.id, unit.id)
+    else:
+        yield from fail_scope(execution, plan, visit, failures[final[0]], now)
+
+
+def _key_has_changed(execution: Execution, unit: Unit) -> bool:
+    """A doubtful attempt is safe to repeat only under the key that it was made with."""
+    return execution.attempts[unit.doubts[0]].generation != unit.generation
+
+
+def _with_error(execution: Execution, visit: Visit, position: int, failure: Failure) -> Emission:
+    number = visit.inputs[position]
+    item = execution.items[number]
+    data = {**item.data, ERROR: failure.to_dict()}
+    size = item.size_bytes + len(failure.message) + 100
+    return Emission(position, ERROR, Item(data, size, (number,), item.origin))

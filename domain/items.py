@@ -1,0 +1,68 @@
+"""What travels on an edge, and what a node says about the items that it was given.
+
+An execution numbers its items and stores each once. Everything else refers to them by number.
+The two types that exist once per item are tuples, to keep large runs small and quick.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .failures import Failure
+from .values import JsonObject
+
+MAIN = "main"
+ERROR = "error"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The record in an outside system that an item stands for."""
+
+    source: str
+    id: str
+    version: str | None = None
+
+
+class Item(NamedTuple):
+    data: JsonObject
+    size_bytes: int
+    parents: tuple[int, ...] = ()
+    origin: Origin | None = None
+
+
+class Emission(NamedTuple):
+    """An item leaving a node: a new one, or the number of one that is passed on."""
+
+    position: int  # of the input that it answers, which keeps the output in order
+    output: str
+    item: int | Item
+
+
+class Verdict(NamedTuple):
+    """How one condition came out for one item."""
+
+    position: int
+    condition: int
+    held: bool
+    predicates: tuple[bool | None, ...]  # None: not needed, and could not be evaluated
+
+
+@dataclass(frozen=True, slots=True)
+class Remarks:
+    message: str | None = None
+    incomplete: bool = False
+    halted: bool = False
+    # The effect happened, but its result cannot be used. Nothing may treat that as a failed
+    # effect, so it bypasses retries, the error output and on_error, and fails the run.
+    spoiled: Failure | None = None
+    conditions: list[list[str]] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A node's word on some of its inputs. Those not named in `failures` are done."""
+
+    emissions: list[Emission]
+    failures: dict[int, Failure] | None = None
+    remarks: Remarks | None = None

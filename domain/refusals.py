@@ -1,0 +1,92 @@
+"""The ways in which Enactor says no. A refused request has changed nothing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+from typing import ClassVar
+
+from .failures import FailureKind
+
+Path = tuple[str | int, ...]
+
+
+class EnactorError(Exception):
+    """Base of every error that Enactor raises to its caller."""
+
+    kind: ClassVar[FailureKind] = "error"
+
+
+class Refusal(EnactorError):
+    """The request was understood, and turned down."""
+
+
+class InvalidInput(Refusal):
+    kind: ClassVar[FailureKind] = "rejected"
+
+
+class LimitExceeded(InvalidInput):
+    kind = "limit"
+
+
+class NotFound(Refusal):
+    kind = "missing_input"
+
+
+class Conflict(Refusal):
+    """The request does not fit what has already happened."""
+
+    kind = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One thing wrong with a definition. `path` leads to it from the top of the document."""
+
+    path: Path
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def node(self) -> str | None:
+        return str(self.path[1]) if len(self.path) > 1 and self.path[0] == "nodes" else None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        node = f"node {self.node!r}" if self.node else ""
+        return ": ".join(part for part in (place, node, self.message) if part)
+
+
+class InvalidDefinition(InvalidInput):
+    """Everything that is wrong with a definition, in one answer."""
+
+    kind = "invalid_config"
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(tuple(problems))
+        self.problems = tuple(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """Say that a name is unknown, with the nearest valid one or else the first few."""
+    names, text = list(known), str(name)[:100]
+    if nearest := get_close_matches(text, names, n=1):
+        return f"unknown {what} {text!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {what} {text!r}; " + (
+        f"choose from {listed(names)}" if names else "none exists"
+    )
+
+
+def listed(names: Iterable[str], most: int = 20) -> str:
+    first = list(islice(names, most + 1))
+    return ", ".join(first[:most]) + (", …" if len(first) > most else "")
+
+
+def dotted(path: Iterable[str | int]) -> str:
+    """Write a path as people type it: `lines[0].sku`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")

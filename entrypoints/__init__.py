@@ -1,0 +1,1 @@
+"""The ways in. They parse and render; only the application writes."""

@@ -1,0 +1,1 @@
+"""The `enactor` command. It only parses, calls the library, and renders."""

@@ -1,0 +1,60 @@
+"""The command tree."""
+
+import io
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from . import definitions, looking, running
+from .options import App, AsJson, Db, Target
+from .output import answering
+
+cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+database = typer.Typer(help="Look after the database.", no_args_is_help=True)
+
+for _command in (
+    running.run,
+    definitions.validate,
+    definitions.publish,
+    running.start,
+    running.reconcile,
+    running.resume,
+    definitions.nodes,
+):
+    cli.command()(_command)
+cli.add_typer(looking.runs, name="runs")
+cli.add_typer(definitions.workflows, name="workflows")
+cli.add_typer(database, name="db")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(version("enactor"))
+        raise typer.Exit
+
+
+@cli.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """Run workflows durably, and never repeat an unsafe effect."""
+
+
+@database.command()
+def upgrade(db: Db = None, app: App = None, as_json: AsJson = False) -> None:
+    """Bring the database to this release's format."""
+    with answering(as_json) as output, Target(db, app).engine() as engine:
+        before, after = engine.upgrade_database()
+        what = "is already at" if before == after else "is now at"
+        output.show({"from": before, "to": after}, f"The database {what} format {after}.")
+
+
+def main() -> None:
+    # A request to terminate gets the same orderly stop as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    cli()

@@ -1,0 +1,81 @@
+"""Where a command's answer, or its refusal, goes."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout
+
+import typer
+from rich.console import Console, RenderableType
+from rich.live import Live
+
+from ...application.views.shapes import Run, as_json
+from ...domain.refusals import EnactorError, InvalidDefinition
+from ..library.engine import Engine
+from .render import draw_run, plain, printable
+
+EXIT_BAD_INPUT = 2
+EXIT_PARKED = 3
+EXIT_BY_STATUS = {"completed": 0, "failed": 1, "cancelled": 1}
+
+_REDRAW_SECONDS = 0.1
+_CHECK_SECONDS = 1.0
+_PIPE_COLUMNS = 200
+
+
+class Output:
+    def __init__(self, wants_json: bool) -> None:
+        self._wants_json, self._stdout = wants_json, sys.stdout
+        self._console = Console(file=sys.stdout, highlight=False)
+        if not self._console.is_terminal:
+            self._console.width = _PIPE_COLUMNS
+
+    def show(self, value: object, drawn: str | Callable[[], RenderableType]) -> None:
+        if self._wants_json:
+            print(json.dumps(as_json(value)), file=self._stdout)
+        elif isinstance(drawn, str):
+            self._console.print(plain(drawn), soft_wrap=True)
+        else:
+            self._console.print(drawn())
+
+    def show_run(self, run: Run, *, detail: bool = False) -> None:
+        self.show(run, lambda: draw_run(run, detail=detail))
+
+    def follow(self, engine: Engine, run: Run, timeout_seconds: float | None) -> Run:
+        """Wait for a run, drawing it as it goes when someone is watching."""
+        watched = self._console.is_terminal and not self._wants_json
+        live = Live(console=self._console, transient=True, auto_refresh=False) if watched else None
+        deadline = time.monotonic() + (float("inf") if timeout_seconds is None else timeout_seconds)
+        step = _REDRAW_SECONDS if watched else _CHECK_SECONDS
+        with live or nullcontext():
+            while not (run.at_rest or run.missing_actions) and (now := time.monotonic()) < deadline:
+                if live:
+                    live.update(draw_run(run), refresh=True)
+                run = engine.wait(run.id, min(step, deadline - now))
+                # Looking at a large run takes a while, and must not crowd out running it.
+                step = max(step, 10 * (time.monotonic() - now - step))
+        return run
+
+
+@contextmanager
+def answering(wants_json: bool) -> Iterator[Output]:
+    """Turn a refusal into a message and an exit code, and keep others' prints out of the JSON."""
+    output = Output(wants_json)
+    try:
+        with redirect_stdout(sys.stderr) if wants_json else nullcontext():
+            yield output
+    except EnactorError as error:
+        print(printable(error), file=sys.stderr)
+        if wants_json:
+            problems = error.problems if isinstance(error, InvalidDefinition) else ()
+            found = [
+                {"file": each.file, "line": each.line, "node": each.node, "message": each.message}
+                for each in problems
+            ]
+            print(
+                json.dumps(
+                    {"error": {"kind": error.kind, "message": str(error)}, "problems": found}
+                )
+            )
+        raise typer.Exit(EXIT_BAD_INPUT) from None

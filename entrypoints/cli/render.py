@@ -1,0 +1,135 @@
+"""Runs and lists, drawn for a terminal. Users' text is never read as markup or escape codes."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ...application.views.shapes import Run, VisitView
+from ...domain.failures import Failure
+from ...domain.values import Json
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_OUTPUT_ITEMS = 10
+_OUTPUT_CHARACTERS = 300
+_STYLES = {
+    "completed": "green",
+    "failed": "red",
+    "unknown": "bold magenta",
+    "reconciliation_required": "bold magenta",
+    "paused": "yellow",
+    "waiting": "yellow",
+    "running": "cyan",
+    "skipped": "dim",
+    "cancelled": "dim",
+}
+
+
+def printable(text: object) -> str:
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", str(text))
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    drawn = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        drawn.add_column(heading, overflow="fold", no_wrap=heading in ("id", "status"))
+    for row in rows:
+        cells = ("" if cell is None else cell for cell in row)
+        drawn.add_row(*(plain(cell, _STYLES.get(str(cell), "")) for cell in cells))
+    return drawn
+
+
+def draw_run(run: Run, *, detail: bool = False) -> RenderableType:
+    revision = "one-off" if run.revision is None else f"revision {run.revision}"
+    title = plain(f"{run.workflow} ({revision}), run {run.id}: ")
+    title.append(run.status + (", incomplete" if run.incomplete else ""), _STYLES.get(run.status))
+    rows = [
+        (each.node, each.status, _items(each), each.attempt_count or "", _took(each), _note(each))
+        for each in run.visits
+    ]
+    lines = [line for each in run.visits for line in _detail(each)] if detail else []
+    headings = ("node", "status", "items", "tries", "took", "note")
+    return Group(title, table(headings, rows), *map(plain, [*lines, *_ending(run, detail)]))
+
+
+def _items(visit: VisitView) -> str:
+    if visit.status == "skipped":
+        return ""
+    counts = [f"{n:,}" if name == "main" else f"{n:,} {name}" for name, n in visit.counts.items()]
+    return f"{visit.items_in:,} -> {', '.join(counts) or 0}"
+
+
+def _took(visit: VisitView) -> str:
+    seconds = visit.duration_seconds
+    if seconds is None or visit.status == "skipped":
+        return ""
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def _note(visit: VisitView) -> str:
+    notes = [
+        visit.message,
+        "asserted by a person" if visit.asserted else None,
+        "THE EVIDENCE CONFLICTS" if any(each.contradicted for each in visit.attempts) else None,
+        f"{visit.items_failed:,} failed" if visit.items_failed and visit.items_in > 1 else None,
+        visit.error.message if visit.error else None,
+        f"next try at {visit.retry_at:%H:%M:%S} UTC" if visit.retry_at else None,
+    ]
+    return "; ".join(note for note in notes if note)
+
+
+def _detail(visit: VisitView) -> Iterable[str]:
+    lines = []
+    for verdict in visit.verdicts:
+        marks = {True: "held", False: "did not hold", None: "not needed"}
+        why = "; ".join(f"{each.predicate} {marks[each.held]}" for each in verdict.predicates)
+        lines.append(f"item {verdict.item} is {str(verdict.held).lower()}: {why}")
+    for attempt in visit.attempts:
+        why = "; ".join(f"{each.by}: {each.note}" for each in attempt.evidence)
+        why = why or (attempt.error.message if attempt.error else "")
+        outcome = (attempt.outcome or "running") + (" (asserted)" if attempt.asserted else "")
+        lines.append(f"attempt {attempt.id}, item {attempt.item}: {outcome}{why and f': {why}'}")
+    lines += (f"in: {_json(item)}" for item in visit.inputs or ())
+    if visit.outputs is None:
+        lines += (f"sample: {_json(item, _OUTPUT_CHARACTERS)}" for item in visit.sample)
+        lines += ["(the sample is cut; --full shows everything)"] if visit.sample_cut else []
+    for name, items in (visit.outputs or {}).items():
+        lines += (f"out on {name}: {_json(item)}" for item in items)
+    return ["", visit.node, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _ending(run: Run, detail: bool) -> Iterable[str]:
+    if run.error:
+        yield f"\n{_failure(run.error)}"
+    if run.status == "paused":
+        yield f"To go on: enactor resume {run.id} [--failed retry|drop|fail]"
+    if run.missing_actions:
+        yield f"\nNo running worker has {', '.join(run.missing_actions)}."
+    for each in run.unknown[:_OUTPUT_ITEMS]:
+        yield f"\nNobody knows whether {each.node!r} took effect (key {each.idempotency_key})"
+        yield f"  for {_json(each.items[0], _OUTPUT_CHARACTERS)}. Find out, then:"
+        yield f"  enactor reconcile {run.id} --attempt {each.attempt} --happened --reason TEXT"
+        yield "  or --did-not-happen [--retry]"
+    if run.status == "completed":
+        yield f"\nOutput, {len(run.output):,} item{'' if len(run.output) == 1 else 's'}:"
+        most = None if detail else _OUTPUT_CHARACTERS
+        yield from (f"  {_json(item, most)}" for item in run.output[:_OUTPUT_ITEMS])
+        if len(run.output) > _OUTPUT_ITEMS:
+            yield "  ... (--json shows all)"
+
+
+def _failure(failure: Failure) -> str:
+    remedy = failure.remedy and f"\n{failure.remedy.label} {failure.remedy.href or ''}".rstrip()
+    return f"Node {failure.node!r} failed ({failure.kind}): {failure.message}{remedy or ''}"
+
+
+def _json(value: Json, most: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if most is None or len(text) <= most else text[:most] + "..."

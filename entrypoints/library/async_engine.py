@@ -1,0 +1,195 @@
+"""The engine's face for asyncio programs."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Literal, Self, TypeVar
+
+from ...application import definitions, executions, pipeline
+from ...application.ports import RunFilter
+from ...application.reconciliation import Reconcile
+from ...application.starting import Start, admit_input, admit_subject
+from ...application.views.shapes import Draft, Published, Run, RunSummary, WorkflowSummary
+from ...domain.durations import to_seconds
+from ...domain.execution.state import Status
+from ...domain.execution.visit import Ruling
+from ...domain.refusals import InvalidInput
+from ...domain.values import JsonObject, admit
+from .base import EngineBase, Source, reading
+from .settings import Duration
+
+_V = TypeVar("_V")
+
+
+class AsyncEngine(EngineBase):
+    """Runs a worker for as long as an `async with` block lasts. All else works outside one too."""
+
+    async def __aenter__(self) -> Self:
+        await self._assembly.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Stop the worker, letting attempts finish within `grace`, and close all connections."""
+        await self._assembly.close()
+
+    @property
+    def definitions(self) -> "AsyncDefinitions":
+        return AsyncDefinitions(self)
+
+    async def publish(self, source: Source, *, command_id: str | None = None) -> Published:
+        """Publish a file or a dict. Unchanged content makes no new revision."""
+        with reading(source) as document:
+            return await self._execute(definitions.Publish(document), command_id)
+
+    async def start(
+        self,
+        workflow: Source,
+        input: object = None,
+        *,
+        command_id: str | None = None,
+        revision: int | None = None,
+        trigger: str | None = None,
+        subject: object = None,
+        connection: object = None,
+    ) -> Run:
+        """Start a published workflow by name, or a dict or `Path` as a one-off.
+
+        With `connection`, the run exists if and only if that transaction commits.
+        """
+        if revision is not None and (type(revision) is not int or not isinstance(workflow, str)):
+            raise InvalidInput("`revision` is the number of a published workflow's revision")
+        journal = self._assembly.storage.journal
+        host = None if connection is None else journal.join(connection, self._on_hosts_thread)
+        items, about = admit_input(input), admit_subject(subject)
+        with nullcontext(workflow) if isinstance(workflow, str) else reading(workflow) as what:
+            return await self._execute(
+                Start(what, items, revision, trigger, about, host), command_id
+            )
+
+    async def wait(self, run_id: str, timeout: Duration | None = None) -> Run:
+        """Wait until a run ends or only outside input can move it, or else until the timeout."""
+        if timeout is None and self.settings.worker and not self._assembly.entered:
+            run = await self.get(run_id)
+            if not (run.at_rest or await self._assembly.storage.leases.live_node_types()):
+                raise InvalidInput("no worker is running; wait inside a `with engine:` block")
+        return await self._ask(executions.WaitForRun(run_id, timeout_seconds(timeout)))
+
+    async def run(
+        self,
+        workflow: Source,
+        input: object = None,
+        *,
+        timeout: Duration | None = None,
+        command_id: str | None = None,
+        revision: int | None = None,
+        trigger: str | None = None,
+        subject: object = None,
+        connection: None = None,
+    ) -> Run:
+        """Start, then wait."""
+        if connection is not None:
+            raise InvalidInput(
+                "a run cannot be waited for inside the transaction that starts it;"
+                " call start(), commit, then wait()"
+            )
+        seconds = timeout_seconds(timeout)
+        run = await self.start(
+            workflow,
+            input,
+            command_id=command_id,
+            revision=revision,
+            trigger=trigger,
+            subject=subject,
+        )
+        return run if run.at_rest else await self.wait(run.id, seconds)
+
+    async def get(self, run_id: str, *, full: bool = False) -> Run:
+        """A run as it stands. `full` adds every input, output, verdict and attempt."""
+        return await self._ask(executions.GetRun(run_id, full))
+
+    async def runs(
+        self,
+        *,
+        workflow: str | None = None,
+        status: Status | None = None,
+        unknown: bool = False,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> list[RunSummary]:
+        """Runs, newest first. `unknown` keeps those with an unknown outcome, ended or not."""
+        wanted = RunFilter(workflow, status, unknown, before, limit)
+        return await self._ask(executions.ListRuns(wanted))
+
+    async def reconcile(
+        self,
+        run_id: str,
+        *,
+        happened: bool,
+        reason: str,
+        attempt: int | None = None,
+        result: object = None,
+        output: str | None = None,
+        then: Literal["retry", "fail"] | None = None,
+        command_id: str | None = None,
+    ) -> Run:
+        """Settle an unknown outcome. One that did not happen fails unless `then="retry"`."""
+        if hasattr(result, "model_dump"):
+            result = result.model_dump(mode="json", by_alias=True)
+        result = admit(result, "the result")[0]
+        command = Reconcile(run_id, attempt, happened, reason, result, output, then)
+        return await self._execute(command, command_id)
+
+    async def resume(
+        self, run_id: str, *, failed: Ruling = "retry", command_id: str | None = None
+    ) -> Run:
+        """Go on with a paused run, saying what becomes of the items that failed."""
+        return await self._execute(executions.Resume(run_id, failed), command_id)
+
+    async def upgrade_database(self) -> tuple[str | None, str]:
+        """Bring the database to this release's format. Gives the old format and the new."""
+        return await self._assembly.storage.database.upgrade()
+
+    async def _execute(self, command: pipeline.Command[_V], command_id: str | None) -> _V:
+        return await pipeline.execute(self._assembly.core, self._caller, command, command_id)
+
+    async def _ask(self, query: pipeline.Query[_V]) -> _V:
+        return await pipeline.ask(self._assembly.core, self._caller, query)
+
+    async def _on_hosts_thread(self, write: Callable[[], None]) -> None:
+        write()
+
+
+class AsyncDefinitions:
+    def __init__(self, engine: AsyncEngine) -> None:
+        self._engine = engine
+
+    async def list(self) -> list[WorkflowSummary]:
+        return await self._engine._ask(definitions.ListWorkflows())
+
+    async def get(self, workflow: str, revision: int | None = None) -> JsonObject:
+        """The document of a revision, by default the newest."""
+        return await self._engine._ask(definitions.GetRevision(workflow, revision))
+
+    async def draft(self, workflow: str) -> Draft:
+        return await self._engine._ask(definitions.GetDraft(workflow))
+
+    async def save_draft(
+        self, source: Source, *, expected_version: int | None = None, command_id: str | None = None
+    ) -> Draft:
+        """Save a draft, which may be broken. `expected_version` refuses to overwrite an edit."""
+        with reading(source) as document:
+            command = definitions.SaveDraft(document, expected_version)
+        return await self._engine._execute(command, command_id)
+
+    async def publish_draft(self, workflow: str, *, command_id: str | None = None) -> Published:
+        draft = await self.draft(workflow)
+        return await self._engine.publish(draft.document, command_id=command_id)
+
+
+def timeout_seconds(timeout: Duration | None) -> float | None:
+    try:
+        return None if timeout is None else to_seconds(timeout)
+    except ValueError as error:
+        raise InvalidInput(f"timeout: {error}") from None

@@ -1,0 +1,61 @@
+"""An engine's settings: from its arguments, then from `ENACTOR_*` variables."""
+
+import os
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Annotated, Literal, TypedDict
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ...domain.durations import to_seconds
+from ...domain.refusals import InvalidInput, unknown
+
+Duration = timedelta | float | str
+
+
+class Options(TypedDict, total=False):
+    worker: bool | Literal["own"]
+    lease: Duration
+    grace: Duration
+    max_runs: int
+    max_threads: int
+    allow_hosts: Sequence[str]
+    tenant: str
+    actor: str
+
+
+def _split(hosts: object) -> object:
+    return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+
+_Seconds = Annotated[float, BeforeValidator(to_seconds)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    db: str = Field("sqlite:///enactor.db", repr=False)
+    worker: bool | Literal["own"] = True
+    lease: _Seconds = Field(30.0, ge=0.1)
+    grace: _Seconds = 30.0
+    max_runs: int = Field(512, ge=1)
+    max_threads: int = Field(64, ge=1)
+    allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
+    tenant: str = "default"
+    actor: str = "default"
+
+
+def read_settings(url: str | None, options: Options) -> Settings:
+    for name in options:
+        if name not in Options.__annotations__:
+            raise TypeError(unknown("option", name, Options.__annotations__))
+    given = {name: value for name, value in {"db": url, **options}.items() if value is not None}
+    variables = {name: f"ENACTOR_{name.upper()}" for name in Settings.model_fields}
+    inherited = {name: os.environ[each] for name, each in variables.items() if os.environ.get(each)}
+    try:
+        return Settings.model_validate(inherited | given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        message = first["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"{name if name in given else variables[name]}: {message}") from None

@@ -1,0 +1,63 @@
+"""The one place where adapters are chosen and joined to the application."""
+
+from ...adapters.network.addresses import AddressPolicy
+from ...adapters.nodes.builtin import builtin_nodes
+from ...adapters.nodes.http_request import HttpRequests
+from ...adapters.runtime.system import SystemClock, SystemEntropy
+from ...adapters.runtime.threads import ThreadPool
+from ...adapters.storage.storage import Storage
+from ...application.core import Core
+from ...application.nodes.catalog import Catalog
+from ...application.ports import Clock, Ports
+from ...application.runner.worker import WorkerOptions
+from .settings import Settings
+
+
+class Assembly:
+    """One engine's parts. Building it opens nothing, and what it closes opens again on use."""
+
+    def __init__(self, settings: Settings, clock: Clock | None = None) -> None:
+        self.settings = settings
+        self.storage = storage = Storage(settings.db)
+        self._http = HttpRequests(AddressPolicy(settings.allow_hosts))
+        self._threads = ThreadPool("enactor-handler")
+        self.builtin = builtin_nodes(self._http)
+        ports = Ports(
+            journal=storage.journal,
+            directory=storage.directory,
+            leases=storage.leases,
+            dispatcher=storage.dispatcher,
+            clock=clock or SystemClock(),
+            entropy=SystemEntropy(),
+            threads=self._threads,
+        )
+        self.core = Core(ports, Catalog(self.builtin))
+        self.entered = False
+
+    async def open(self) -> None:
+        if self.entered:
+            raise RuntimeError("this engine is already in a `with` block")
+        self.entered, settings = True, self.settings
+        try:
+            await self.storage.database.ready()
+            if settings.worker:
+                options = WorkerOptions(
+                    lease_seconds=settings.lease,
+                    grace_seconds=settings.grace,
+                    max_runs=settings.max_runs,
+                    max_threads=settings.max_threads,
+                    own_runs_only=settings.worker == "own",
+                )
+                await self.core.start_worker(options)
+        except BaseException:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        try:
+            await self.core.close()
+        finally:
+            self.entered = False
+            await self._http.close()
+            await self.storage.close()
+            self._threads.close()

@@ -1,0 +1,84 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Name = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def upgrade(schema: str | None) -> None:
+    op.create_table(
+        "enactor_commits",
+        sa.Column("stream", Name, primary_key=True),
+        sa.Column("version", sa.Integer, primary_key=True),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_snapshots",
+        sa.Column("stream", Name, primary_key=True),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("format", sa.Integer, nullable=False),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_runs",
+        sa.Column("id", Name, primary_key=True),
+        sa.Column("tenant", Name, nullable=False),
+        sa.Column("workflow", Name, nullable=False),
+        sa.Column("revision", sa.Integer),
+        sa.Column("needs", Name, nullable=False),
+        sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("finished_at", sa.Double),
+        sa.Column("status", Name, nullable=False),
+        sa.Column("unknown", sa.Integer, nullable=False),
+        sa.Column("at_rest", sa.Boolean, nullable=False),
+        sa.Column("due_at", sa.Double),
+        sa.Column("owner", Name),
+        sa.Column("knocked", sa.Boolean, nullable=False),
+        schema=schema,
+    )
+    for name, columns, only in (
+        ("by_tenant", ["tenant", "id"], None),
+        ("by_workflow", ["tenant", "workflow", "id"], None),
+        ("by_status", ["tenant", "status", "id"], None),
+        ("unknown", ["tenant", "id"], sa.text('"unknown" > 0')),
+        ("due", ["due_at"], sa.text("due_at IS NOT NULL")),
+        ("owned", ["owner"], sa.text("owner IS NOT NULL")),
+    ):
+        op.create_index(
+            f"enactor_runs_{name}",
+            "enactor_runs",
+            columns,
+            schema=schema,
+            sqlite_where=only,
+            postgresql_where=only,
+        )
+    op.create_table(
+        "enactor_definitions",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("name", Name, primary_key=True),
+        sa.Column("revision", sa.Integer),
+        sa.Column("draft_version", sa.Integer, nullable=False),
+        sa.Column("updated_at", sa.Double, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_receipts",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("command_id", Name, primary_key=True),
+        sa.Column("fingerprint", Name, nullable=False),
+        sa.Column("result", Name, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_workers",
+        sa.Column("id", Name, primary_key=True),
+        sa.Column("expires_at", sa.Double, nullable=False),
+        sa.Column("node_types", Name),
+        schema=schema,
+    )
