@@ -1,6 +1,7 @@
 """Use case: starting an execution, of a published workflow or of a one-off graph."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..domain import limits
 from ..domain.commands import Caller, check_identifier
@@ -64,6 +65,7 @@ class Start:
     trigger: str | None
     subject: JsonObject | None
     host: HostTransaction | None
+    brief: bool
 
     def content(self) -> Json:
         data = [item.data for item in self.items]
@@ -75,7 +77,8 @@ class Start:
         if self.host is None:
             stream.guards = guards
             core.adopt(run_id)
-            return await core.runners.open(stream, ticket.receipts(run_id), run_view)
+            view = partial(run_view, brief=self.brief)
+            return await core.runners.open(stream, ticket.receipts(run_id), view)
         try:
             await self.host.add(stream.take_commit(None, ticket.receipts(run_id)))
         except DuplicateCommand as duplicate:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 from .definition.node_types import Effect
 from .events import Event, event
 from .failures import Failure
+from .frozen import frozen
 from .items import Answer
 
 
@@ -51,28 +52,28 @@ class Attempt:
         return f"{execution_id}-{self.visit}-{self.unit}-{self.generation}"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Succeeded:
     """The handler returned."""
 
     answer: Answer
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Failed:
     """The handler knows that its effect did not happen."""
 
     failure: Failure
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Doubtful:
     """The handler timed out, or raised something that says nothing about its effect."""
 
     failure: Failure
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Lost:
     """The worker went away. `called` is false only when the handler certainly never ran."""
 

@@ -1,8 +1,9 @@
 """How an event is declared: a frozen dataclass with a stored name that outlives the class's."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar, TypeVar, dataclass_transform
+
+from .frozen import frozen
 
 
 class Event:
@@ -20,7 +21,7 @@ _E = TypeVar("_E", bound=Event)
 def event(name: str, version: int = 1) -> Callable[[type[_E]], type[_E]]:
     def declare(cls: type[_E]) -> type[_E]:
         cls.stored_name, cls.stored_version = name, version
-        EVENT_TYPES[name, version] = declared = dataclass(frozen=True, slots=True)(cls)
+        EVENT_TYPES[name, version] = declared = frozen(cls)
         return declared
 
     return declare

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .failures import Failure
+from .frozen import frozen
 from .values import JsonObject
 
 MAIN = "main"
@@ -59,7 +60,7 @@ class Remarks:
     verdicts: list[Verdict] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     """A node's word on some of its inputs. Those not named in `failures` are done."""
 

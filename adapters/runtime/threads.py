@@ -1,20 +1,20 @@
 """Threads for blocking work.
 
 The standard pool joins its threads at exit, so one handler that never returns would keep the
-host's process alive for ever. These are daemons, and cost one hand-over less each way.
+host's process alive for ever. These are daemons, and hand results back in batches.
 """
 
 import asyncio
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import Context
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _Job = tuple[Callable[[], Any], asyncio.Future[Any]]
+_Finished = tuple[asyncio.Future[Any], object, Exception | None]
 
 
 class ThreadPool:
@@ -22,6 +22,7 @@ class ThreadPool:
         self._name, self._most = name, most
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._threads = self._unfinished = 0
+        self._finished: dict[asyncio.AbstractEventLoop, list[_Finished]] = {}
         self._lock = threading.Lock()
 
     def run(self, function: Callable[[], _T]) -> asyncio.Future[_T]:
@@ -54,16 +55,25 @@ class ThreadPool:
             result = Context().run(function)
         except Exception as raised:
             error = raised
+        loop = future.get_loop()
         with self._lock:
             self._unfinished -= 1
-        with suppress(RuntimeError):  # the loop has closed, so nobody is waiting
-            future.get_loop().call_soon_threadsafe(_settle, future, result, error)
+            first = loop not in self._finished
+            self._finished.setdefault(loop, []).append((future, result, error))
+        # Waking the loop gives up the GIL, so it is done once for all that finish together.
+        if first:
+            try:
+                loop.call_soon_threadsafe(self._settle, loop)
+            except RuntimeError:  # the loop has closed, so nobody is waiting
+                del self._finished[loop]
 
-
-def _settle(future: asyncio.Future[Any], result: object, error: Exception | None) -> None:
-    if future.done():
-        return
-    if error is None:
-        future.set_result(result)
-    else:
-        future.set_exception(error)
+    def _settle(self, loop: asyncio.AbstractEventLoop) -> None:
+        with self._lock:
+            finished = self._finished.pop(loop)
+        for future, result, error in finished:
+            if future.done():
+                continue
+            if error is None:
+                future.set_result(result)
+            else:
+                future.set_exception(error)

@@ -4,6 +4,8 @@ There is no timer: a lone commit goes at once, and under load the batches grow b
 """
 
 import asyncio
+import math
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextvars import Context
@@ -15,6 +17,7 @@ from .writes import Rows
 
 _BATCH_COMMITS = 512
 _BATCH_BYTES = 8_000_000
+_SPLIT_FROM = 24
 _RETRY_SECONDS = 0.2
 
 
@@ -31,11 +34,16 @@ class GroupWriter:
         self,
         write: Callable[[Rows], Awaitable[None]],
         is_stored: Callable[[Rows], Awaitable[bool]],
+        *,
+        overlaps: bool,
         patience_seconds: float = 10.0,
     ) -> None:
+        """`overlaps` says that a write goes on in another process, beside the event loop."""
+        self._split_from = _SPLIT_FROM if overlaps else math.inf
         self._write, self._is_stored, self._patience = write, is_stored, patience_seconds
         self._queue: deque[_Entry] = deque()
         self._task: asyncio.Task[None] | None = None
+        self._idle_since, self._write_seconds = 0.0, math.inf
 
     def submit(self, rows: Rows) -> asyncio.Future[None]:
         entry = _Entry(rows, asyncio.get_running_loop().create_future())
@@ -57,16 +65,34 @@ class GroupWriter:
             self._task = entry.stored.get_loop().create_task(self._drain(), context=Context())
 
     async def _drain(self) -> None:
+        most = self._first_batch_size()
         while self._queue:
             batch: list[_Entry] = []
             room = _BATCH_BYTES
-            while self._queue and len(batch) < _BATCH_COMMITS and room > 0:
+            while self._queue and len(batch) < most and room > 0:
                 batch.append(self._queue.popleft())
                 room -= batch[-1].rows.size_bytes
+            began, most = time.monotonic(), _BATCH_COMMITS
             try:
                 await self._store(batch)
             except Exception as error:
                 _settle(batch, error)
+            self._idle_since = time.monotonic()
+            # The quickest of late: the others mostly measure how busy the event loop was.
+            self._write_seconds = min(self._idle_since - began, self._write_seconds * 1.05)
+
+    def _first_batch_size(self) -> int:
+        """Executions that commit together move in step, so they and the database wait in turn.
+
+        Where their work takes longer than a write, send half now and half next, to overlap them.
+        """
+        waiting = len(self._queue)
+        if (
+            waiting >= self._split_from
+            and time.monotonic() - self._idle_since > self._write_seconds
+        ):
+            return min(waiting // 2, _BATCH_COMMITS)
+        return _BATCH_COMMITS
 
     async def _store(self, batch: list[_Entry]) -> None:
         rows = batch[0].rows if len(batch) == 1 else Rows.merged(entry.rows for entry in batch)

@@ -29,7 +29,9 @@ class SqlJournal:
     ) -> None:
         self._database, self._tables, self._codec = database, database.tables, Codec()
         self._history, self._store = History(database, self._codec), Store(database)
-        self._writer = GroupWriter(fast_write or self._write, self._is_stored)
+        self._writer = GroupWriter(
+            fast_write or self._write, self._is_stored, overlaps=fast_write is not None
+        )
 
     def commit(self, commit: Commit) -> asyncio.Future[None]:
         return self._writer.submit(encode(commit, self._tables, self._codec))

@@ -129,6 +129,8 @@ class ResultSchema:
 
     def dump(self, result: object) -> object:
         """The result as plain values. Raises `InvalidInput`."""
+        if self.model is None and type(result) is dict:
+            return result
         if isinstance(result, list):
             return [self.dump(member) for member in result]
         try:

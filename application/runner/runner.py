@@ -110,6 +110,7 @@ class Runner:
         finally:
             if self._driver:
                 self._driver.start_over()
+                self._driver = None  # it refers back here, and a cycle waits for the collector
             self._runners.retire(self)
 
     async def _sleep(self) -> None:

@@ -10,14 +10,17 @@ from .shapes import Deferred, Run, RunSummary, UnknownOutcome, VisitView, instan
 from .visits import visit_views
 
 
-def run_view(execution: Execution, *, full: bool = False, missing: Sequence[str] = ()) -> Run:
+def run_view(
+    execution: Execution, *, full: bool = False, missing: Sequence[str] = (), brief: bool = False
+) -> Run:
+    """`brief` leaves out the visits of a run that is still moving, for one who will wait for it."""
     assert execution.whole, "a snapshot has left out part of the history"
     charter = execution.charter
     visits: Sequence[VisitView]
     if execution.ending and not (execution.unknown or execution.open_attempts):
         visits = Deferred(lambda: visit_views(execution, full))  # nothing will change it now
     else:
-        visits = visit_views(execution, full)
+        visits = () if brief and not execution.at_rest else visit_views(execution, full)
     return Run(
         id=charter.id,
         workflow=charter.workflow,

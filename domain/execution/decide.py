@@ -1,12 +1,12 @@
 """The commands that reach an execution from outside its flow, and the events they earn."""
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias, assert_never
 
 from .. import limits, outcome, waitpoint
 from ..attempt import Attempt, Failed, Lost, Report, Succeeded
 from ..events import Event
 from ..failures import Failure, storable
+from ..frozen import frozen
 from ..items import Answer, Remarks
 from ..outcome import Evidence, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
 from ..refusals import Conflict, InvalidInput, NotFound, listed
@@ -15,7 +15,7 @@ from .state import Execution
 from .visit import Ruling, Visit
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReportResult:
     """How local, remote and late results all come back."""
 
@@ -23,7 +23,7 @@ class ReportResult:
     report: Report
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reconcile:
     """A person's determination of an unknown outcome."""
 
@@ -33,7 +33,7 @@ class Reconcile:
     by: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Resume:
     ruling: Ruling
     by: str

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Literal, Self, TypeVar
 
 from ...application import definitions, executions, pipeline
-from ...application.ports import RunFilter
+from ...application.ports import HostTransaction, RunFilter
 from ...application.reconciliation import Reconcile
 from ...application.starting import Start, admit_input, admit_subject
 from ...application.views.shapes import Draft, Published, Run, RunSummary, WorkflowSummary
@@ -58,15 +58,9 @@ class AsyncEngine(EngineBase):
 
         With `connection`, the run exists if and only if that transaction commits.
         """
-        if revision is not None and (type(revision) is not int or not isinstance(workflow, str)):
-            raise InvalidInput("`revision` is the number of a published workflow's revision")
         journal = self._assembly.storage.journal
         host = None if connection is None else journal.join(connection, self._on_hosts_thread)
-        items, about = admit_input(input), admit_subject(subject)
-        with nullcontext(workflow) if isinstance(workflow, str) else reading(workflow) as what:
-            return await self._execute(
-                Start(what, items, revision, trigger, about, host), command_id
-            )
+        return await self._start(workflow, input, command_id, revision, trigger, subject, host)
 
     async def wait(self, run_id: str, timeout: Duration | None = None) -> Run:
         """Wait until a run ends or only outside input can move it, or else until the timeout."""
@@ -95,14 +89,7 @@ class AsyncEngine(EngineBase):
                 " call start(), commit, then wait()"
             )
         seconds = timeout_seconds(timeout)
-        run = await self.start(
-            workflow,
-            input,
-            command_id=command_id,
-            revision=revision,
-            trigger=trigger,
-            subject=subject,
-        )
+        run = await self._start(workflow, input, command_id, revision, trigger, subject, brief=True)
         return run if run.at_rest else await self.wait(run.id, seconds)
 
     async def get(self, run_id: str, *, full: bool = False) -> Run:
@@ -150,6 +137,24 @@ class AsyncEngine(EngineBase):
     async def upgrade_database(self) -> tuple[str | None, str]:
         """Bring the database to this release's format. Gives the old format and the new."""
         return await self._assembly.storage.database.upgrade()
+
+    async def _start(
+        self,
+        workflow: Source,
+        input: object,
+        command_id: str | None,
+        revision: int | None,
+        trigger: str | None,
+        subject: object,
+        host: HostTransaction | None = None,
+        brief: bool = False,
+    ) -> Run:
+        if revision is not None and (type(revision) is not int or not isinstance(workflow, str)):
+            raise InvalidInput("`revision` is the number of a published workflow's revision")
+        items, about = admit_input(input), admit_subject(subject)
+        with nullcontext(workflow) if isinstance(workflow, str) else reading(workflow) as what:
+            command = Start(what, items, revision, trigger, about, host, brief)
+            return await self._execute(command, command_id)
 
     async def _execute(self, command: pipeline.Command[_V], command_id: str | None) -> _V:
         return await pipeline.execute(self._assembly.core, self._caller, command, command_id)
