@@ -1,0 +1,70 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from enactor import Engine
+from support.postgres import HOW_TO_INSTALL, PostgresServer, find_programs
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ENACTOR_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    if (programs := find_programs()) is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(HOW_TO_INSTALL)
+    return programs
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    with PostgresServer(postgres_programs) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    url = postgres.new_database()
+    yield url
+    postgres.drop(url)
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/enactor.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db_url(request):
+    """An empty database, of each kind in turn."""
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def open_engine(db_url):
+    """Opens any number of engines on the test's database, and closes them after it."""
+    with ExitStack() as engines:
+
+        def open_engine(*nodes, **options):
+            engine = Engine(db_url, **{"grace": 2} | options)
+            engine.register(*nodes)
+            return engines.enter_context(engine)
+
+        yield open_engine
+
+
+@pytest.fixture
+def engine(open_engine):
+    """A running engine, on each kind of database in turn."""
+    return open_engine()
+
+
+@pytest.fixture
+def lone_engine(sqlite_url):
+    """A running engine on SQLite alone, for what does not depend on the database."""
+    with Engine(sqlite_url, grace=2) as engine:
+        yield engine

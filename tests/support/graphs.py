@@ -1,0 +1,36 @@
+"""Short ways to write a definition."""
+
+AT_ONCE = {"backoff": 0, "jitter": 0}
+
+
+def flow(*edges, name="test", **nodes):
+    """A definition whose trigger is `start`. A node is a dict, or only the name of its type."""
+    written = {key: {"type": n} if isinstance(n, str) else n for key, n in nodes.items()}
+    return {
+        "name": name,
+        "nodes": {"start": {"type": "trigger.manual"}} | written,
+        "edges": list(edges),
+    }
+
+
+def line(name="test", **nodes):
+    """A definition whose nodes follow the trigger, one after the other."""
+    return flow(" -> ".join(["start", *nodes]), name=name, **nodes)
+
+
+def node(kind, params=None, **settings):
+    return {"type": kind, "params": params or {}, **settings}
+
+
+def set_(**fields):
+    return node("set", {"fields": fields})
+
+
+def when(left, op, *right):
+    """The params of an `if` or a `filter` with one predicate."""
+    return {"all": [{"left": left, "op": op} | ({"right": right[0]} if right else {})]}
+
+
+def statuses(run):
+    """Each node's status or, where it was skipped, the reason."""
+    return {visit.node: visit.skip_reason or visit.status for visit in run.visits}
