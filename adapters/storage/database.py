@@ -1,23 +1,23 @@
 """Connections to one database, and running blocking statements off the event loop."""
 
 import asyncio
-import sqlite3
 import threading
-import time
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import sqlalchemy as sa
 
-from ...application.commit import StorageUnavailable
+from ...application.commit import StorageError, StorageUnavailable
 from ...domain.refusals import InvalidInput
 from ..runtime.threads import ThreadPool
 from . import schema
 from .errors import translating
+from .sqlite import BUSY_SECONDS, begin_immediately, make_durable
 from .tables import POSTGRES_SCHEMA, Tables
+from .urls import parse_url
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
@@ -27,44 +27,6 @@ Statements = Callable[[sa.Connection], _T]
 
 MAX_TRANSACTIONS = 8
 _READERS = 3
-_SQLITE_BUSY_SECONDS = 5.0
-# Without these, a server that vanishes is waited for until the operating system gives up.
-_POSTGRES_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "20", "tcp_user_timeout": "30000"}
-
-
-def parse_url(text: str) -> sa.URL:
-    """The URL with the driver that Enactor uses, whichever the host's own names."""
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        url = sa.URL.create("")
-    match url.get_backend_name():
-        case "postgresql" | "postgres":
-            return url.set(
-                drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(url.query)
-            )
-        case "sqlite" if url.database in (None, "", ":memory:") or "mode" in url.query:
-            raise InvalidInput("runs are durable, so SQLite needs a file: sqlite:///enactor.db")
-        case "sqlite":
-            path = Path(url.database or "").expanduser().resolve()
-            return sa.URL.create("sqlite", database=str(path))
-    raise InvalidInput(
-        "the database URL must be like sqlite:///enactor.db or postgresql://host/name"
-    )
-
-
-def begin_immediately(engine: sa.Engine) -> None:
-    """Make a SQLite engine take the write lock when a transaction begins.
-
-    A transaction that reads first and writes later otherwise fails at once whenever anyone
-    else has written in between.
-    """
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:
-        driver: Any = connection.connection.dbapi_connection
-        driver.isolation_level = None  # the driver must not begin transactions of its own
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 class Database:
@@ -87,16 +49,31 @@ class Database:
 
     @cached_property
     def writing_engine(self) -> sa.Engine:
-        return self._for_writing(sa.create_engine(self.url, **self._pool))
+        # Whatever the server's default: a writer that waited for a lock must see what it guarded.
+        level = None if self.is_sqlite else "READ COMMITTED"
+        return self._for_writing(sa.create_engine(self.url, isolation_level=level, **self._pool))
 
     @cached_property
-    def async_writing_engine(self) -> "AsyncEngine":
+    def lending_engine(self) -> sa.Engine:
+        """For handlers, whose session settings stay apart from ours. It pings, so that a
+        connection that died while idle costs no attempt."""
+        return self._for_writing(sa.create_engine(self.url, pool_pre_ping=True, **self._pool))
+
+    @cached_property
+    def async_lending_engine(self) -> "AsyncEngine":
         from sqlalchemy.ext.asyncio import create_async_engine  # slow to import, and seldom needed
 
         url = self.url.set(drivername="sqlite+aiosqlite") if self.is_sqlite else self.url
-        engine = create_async_engine(url, **self._pool)
+        engine = create_async_engine(url, pool_pre_ping=True, **self._pool)
         self._for_writing(engine.sync_engine)
         return engine
+
+    def among(self, column: sa.Column[str], parameter: str) -> sa.ColumnElement[bool]:
+        """Whether a column is in a list, which is one parameter so that it can be any length."""
+        if self.is_sqlite:
+            listed = sa.func.json_each(sa.bindparam(parameter, type_=sa.JSON))
+            return column.in_(sa.select(listed.table_valued("value").c.value))
+        return column == sa.any_(sa.bindparam(parameter, type_=sa.ARRAY(sa.Text)))
 
     async def read(self, statements: Statements[_T]) -> _T:
         return await self.off_loop(partial(self.read_here, statements))
@@ -107,10 +84,11 @@ class Database:
     def read_here(self, statements: Statements[_T]) -> _T:
         return self._run(self.reading_engine.connect, statements)
 
-    async def write(self, statements: Statements[_T]) -> _T:
-        """Run statements in one transaction. They must be safe to run twice."""
+    async def write(self, statements: Statements[_T], *, repeatable: bool = True) -> _T:
+        """Run statements in one transaction. If `repeatable`, they must be safe to run twice."""
         async with self.write_turn:
-            return await self.writers.run(partial(self._run, self.writing_engine.begin, statements))
+            run = partial(self._run, self.writing_engine.begin, statements, repeatable)
+            return await self.writers.run(run)
 
     async def ready(self) -> None:
         if not self._checked:
@@ -118,16 +96,16 @@ class Database:
 
     async def upgrade(self) -> tuple[str | None, str]:
         def run() -> tuple[str | None, str]:
-            with translating():
+            with self._opening():
                 return schema.upgrade(self.writing_engine), schema.HEAD
 
         return await self.writers.run(run)
 
     async def close(self) -> None:
         """Give up connections and threads. They are opened again if needed."""
-        if async_engine := self.__dict__.pop("async_writing_engine", None):
+        if async_engine := self.__dict__.pop("async_lending_engine", None):
             await async_engine.dispose()
-        for name in ("reading_engine", "writing_engine"):
+        for name in ("reading_engine", "writing_engine", "lending_engine"):
             if engine := self.__dict__.get(name):
                 engine.dispose()
         self._readers.close()
@@ -138,14 +116,14 @@ class Database:
         # SQLite has one writer, and its own waiting is a poll that the unlucky lose for ever.
         self.write_turn: AbstractAsyncContextManager[Any]
         self.write_turn = asyncio.Lock() if self.is_sqlite else nullcontext()
-        self.transaction_turn = (
-            self.write_turn if self.is_sqlite else asyncio.Semaphore(MAX_TRANSACTIONS)
-        )
+        self.transaction_turn = asyncio.Semaphore(1 if self.is_sqlite else MAX_TRANSACTIONS)
 
-    def _run(self, connect: Callable[[], Any], statements: Statements[_T]) -> _T:
+    def _run(
+        self, connect: Callable[[], Any], statements: Statements[_T], repeatable: bool = True
+    ) -> _T:
         if not self._checked:
             self._check_schema()
-        for last_try in (False, True):
+        for last_try in (not repeatable, True):
             try:
                 with translating(), connect() as connection:
                     return statements(connection)
@@ -156,41 +134,37 @@ class Database:
         raise AssertionError("the last try returns or raises")
 
     def _check_schema(self) -> None:
-        with self._checking, translating():
+        with self._checking, self._opening():
             if not self._checked:
-                if self.is_sqlite and not (folder := Path(self.url.database or "").parent).is_dir():
-                    raise InvalidInput(f"the database's folder {folder} does not exist")
                 schema.check(self.reading_engine, self.writing_engine)
                 self._checked = True
+
+    @contextmanager
+    def _opening(self) -> Iterator[None]:
+        path = Path(self.url.database or "")
+        if self.is_sqlite and not path.parent.is_dir():
+            raise InvalidInput(f"the database's folder {path.parent} does not exist")
+        try:
+            with translating():
+                yield
+        except StorageError as error:
+            if self.is_sqlite:  # its messages never say which file
+                raise type(error)(f"{path}: {error}") from error.__cause__
+            raise
 
     @property
     def _pool(self) -> dict[str, Any]:
         options: dict[str, Any] = {"pool_size": _READERS, "max_overflow": -1}
         if self.is_sqlite:
-            options["connect_args"] = {"timeout": _SQLITE_BUSY_SECONDS, "check_same_thread": False}
+            options["connect_args"] = {"timeout": BUSY_SECONDS, "check_same_thread": False}
         return options
 
     def _configured(self, engine: sa.Engine) -> sa.Engine:
         if self.is_sqlite:
-            sa.event.listen(engine, "connect", _make_durable)
+            sa.event.listen(engine, "connect", make_durable)
         return engine
 
     def _for_writing(self, engine: sa.Engine) -> sa.Engine:
         if self.is_sqlite:
             begin_immediately(engine)
         return self._configured(engine)
-
-
-def _make_durable(driver: Any, _: object) -> None:
-    cursor, deadline = driver.cursor(), time.monotonic() + _SQLITE_BUSY_SECONDS
-    while True:
-        try:
-            cursor.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            # When several processes switch a new file at once, SQLite fails instead of waiting.
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
-    cursor.execute("PRAGMA synchronous = FULL")
-    cursor.close()

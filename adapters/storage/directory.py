@@ -15,7 +15,7 @@ class SqlDirectory:
         self._database = database
         self._runs = runs = database.tables.runs
         self._one = sa.select(runs).where(runs.c.id == sa.bindparam("id"))
-        among = runs.c.id.in_(sa.bindparam("ids", expanding=True))
+        among = database.among(runs.c.id, "ids")
         self._at_rest = sa.select(runs.c.id).where(among, runs.c.at_rest)
 
     async def run(self, run_id: str) -> RunRow | None:
@@ -36,7 +36,7 @@ class SqlDirectory:
         return [RunRow(*row) for row in await self._rows(newest)]
 
     async def at_rest(self, run_ids: Sequence[str]) -> list[str]:
-        return [row.id for row in await self._rows(self._at_rest, ids=run_ids)]
+        return [row.id for row in await self._rows(self._at_rest, ids=list(run_ids))]
 
     async def definitions(self, tenant: str) -> list[DefinitionRow]:
         table = self._database.tables.definitions

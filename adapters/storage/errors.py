@@ -28,7 +28,8 @@ def translate(error: Exception) -> VersionConflict | StorageError:
     if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return StorageUnavailable(f"the database is busy: {message}")
     no_answer = not code and type(cause).__name__.endswith(("OperationalError", "Timeout"))
-    if code.startswith(_SERVER_GOING_AWAY) or no_answer:
+    cut_off = getattr(error, "connection_invalidated", False)
+    if code.startswith(_SERVER_GOING_AWAY) or no_answer or cut_off:
         return StorageUnavailable(f"the database cannot be reached: {message}")
     return StorageError(f"the database refused: {message}")
 

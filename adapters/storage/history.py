@@ -83,6 +83,8 @@ class History:
         except AggregateNotFoundError:
             return None
         except MapperDeserialisationError as error:
+            if not whole:  # if only the snapshot is at fault, the events can do without it
+                return self.execution(stream, whole=True)
             raise _unreadable(stream, error) from error
         return loaded
 

@@ -1,5 +1,6 @@
 """Joining the host's own transaction."""
 
+import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,11 @@ from ...domain.commands import Receipt
 from ...domain.refusals import InvalidInput
 from .database import Database
 from .errors import translating
+from .sqlite import has_begun
 from .writes import Rows, Store, dialect_insert
+
+# URLs cannot be compared: poolers rename databases, and two servers may have one name in common.
+_WHICH_POSTGRES = "SELECT current_database() || extract(epoch from pg_postmaster_start_time())"
 
 
 class HostJoin:
@@ -31,57 +36,73 @@ class HostJoin:
     ) -> None:
         self._database, self._store, self._encode = database, store, encode
         self._host, self._on_hosts_thread = host, on_hosts_thread
+        self._thread = threading.current_thread()
 
     async def add(self, commit: Commit) -> None:
-        await self._database.ready()
-        write, host = partial(self._write, self._encode(commit)), self._host
-        if type(host).__name__ == "async_scoped_session":
-            host = host()
-        if hasattr(host, "run_sync"):
-            await host.run_sync(write)
-        else:
-            await self._on_hosts_thread(partial(write, host))
+        ours = await self._database.read(_identity)
+        write, host = partial(self._write, self._encode(commit), ours), self._host
+        if hasattr(host, "session_factory"):  # a scoped session, which its thread or task picks
+            picked: list[object] = []
+            await self._on_hosts_thread(lambda: picked.append(self._host()))
+            host = picked[0]
+        with translating():
+            if hasattr(host, "run_sync"):
+                await self._on_hosts_thread(self._check_same_loop)
+                await host.run_sync(write)
+            else:
+                await self._on_hosts_thread(partial(write, host))
 
-    def _write(self, rows: Rows, host: Any) -> None:
-        connection = host.connection() if hasattr(host, "get_bind") else host
-        self._check(connection)
+    def _check_same_loop(self) -> None:
+        if threading.current_thread() is not self._thread:
+            raise InvalidInput("an async `connection` can only be given to an AsyncEngine")
+
+    def _write(self, rows: Rows, ours: str, host: Any) -> None:
+        connection = _joinable(host, ours)
         receipts = self._database.tables.receipts
         insert = dialect_insert(receipts, self._database.is_sqlite).on_conflict_do_nothing()
-        with translating():
-            for receipt in rows.by_table.pop(receipts, ()):
-                if connection.execute(insert.returning(receipts.c.result), receipt).first() is None:
-                    first = find_receipt(
-                        receipts, receipt["tenant"], receipt["command_id"], connection
-                    )
-                    raise DuplicateCommand(first)
-            self._store(rows, connection)
+        for receipt in rows.by_table.pop(receipts, ()):
+            if connection.execute(insert.returning(receipts.c.result), receipt).first() is None:
+                first = find_receipt(receipts, receipt["tenant"], receipt["command_id"], connection)
+                raise DuplicateCommand(first)
+        self._store(rows, connection)
 
-    def _check(self, connection: object) -> None:
+
+def _joinable(host: Any, ours: str) -> sa.Connection:
+    try:
+        connection = host.connection() if hasattr(host, "get_bind") else host
         if not isinstance(connection, sa.Connection):
             given = type(connection).__name__
             raise InvalidInput(
                 f"`connection` must be a SQLAlchemy connection or session, not {given}"
             )
-        ours, theirs = self._database.url, connection.engine.url
-        name = theirs.database
-        if self._database.is_sqlite:
-            files = connection.exec_driver_sql("PRAGMA database_list") if _is_sqlite(theirs) else ()
-            name = next((str(Path(row.file).resolve()) for row in files if row.name == "main"), "")
-        other_name = name is not None and ours.database is not None and name != ours.database
-        if theirs.get_backend_name() != ours.get_backend_name() or other_name:
-            raise InvalidInput("`connection` must be to the database that the engine uses")
-        level = connection.get_execution_options().get("isolation_level")
-        if "AUTOCOMMIT" in (
-            level,
-            getattr(connection.dialect, "_on_connect_isolation_level", None),
-        ):
-            raise InvalidInput(
-                "`connection` is in autocommit mode, so it has no transaction to join"
-            )
+        theirs = _identity(connection)
+    except sa.exc.InvalidRequestError as error:
+        raise InvalidInput(f"`connection` cannot be used: {error}") from error
+    if theirs != ours:
+        raise InvalidInput("`connection` must be to the database that the engine uses")
+    if _commits_by_itself(connection):
+        raise InvalidInput("`connection` is in autocommit mode, so it has no transaction to join")
+    return connection
 
 
-def _is_sqlite(url: sa.URL) -> bool:
-    return url.get_backend_name() == "sqlite"
+def _identity(connection: sa.Connection) -> str:
+    match connection.dialect.name:
+        case "sqlite":
+            files = connection.exec_driver_sql("PRAGMA database_list").all()
+            return next(str(Path(row.file).resolve()) for row in files if row.name == "main")
+        case "postgresql":
+            return str(connection.exec_driver_sql(_WHICH_POSTGRES).scalar())
+    return ""
+
+
+def _commits_by_itself(connection: sa.Connection) -> bool:
+    """Asked of the driver, since a host may have set it there."""
+    by_driver = connection.dialect.detect_autocommit_setting(connection.connection)
+    if connection.dialect.name != "sqlite":
+        return by_driver
+    # Many hosts switch the driver's transactions off only to say BEGIN themselves.
+    by_driver |= getattr(connection.connection.driver_connection, "autocommit", None) is True
+    return by_driver and not has_begun(connection)
 
 
 def find_receipt(

@@ -18,7 +18,7 @@ from .group_commit import GroupWriter
 from .history import History
 from .host import HostJoin, find_receipt
 from .transactions import HandlerTransaction
-from .writes import Rows, Store, encode
+from .writes import BATCH_LOCK_TIMEOUT, Rows, Store, encode
 
 _INTERRUPT_TRIES = 20
 
@@ -77,7 +77,13 @@ class SqlJournal:
         return encode(commit, self._tables, self._codec)
 
     async def _write(self, rows: Rows) -> None:
-        await self._database.write(partial(self._store, rows))
+        def store(connection: sa.Connection) -> None:
+            if not self._database.is_sqlite:
+                connection.exec_driver_sql(f"SET LOCAL {BATCH_LOCK_TIMEOUT}")
+            self._store(rows, connection)
+
+        # The writer must hear of a lost reply, or it would take its own commit for a rival's.
+        await self._database.write(store, repeatable=False)
 
     async def _is_stored(self, rows: Rows) -> bool:
         for row in rows.by_table.get(self._tables.commits, ()):

@@ -31,10 +31,10 @@ class SqlLeases:
         anyones = (
             sa.select(runs.c.due_at)
             .where(runs.c.due_at.is_not(None), runs.c.owner.is_(None) | abandoned)
-            .where(runs.c.needs.not_in(sa.bindparam("lacking", expanding=True)))
+            .where(~database.among(runs.c.needs, "lacking").self_group())
             .order_by(runs.c.due_at)
         )
-        chosen = anyones.where(runs.c.id.in_(sa.bindparam("only", expanding=True)))
+        chosen = anyones.where(database.among(runs.c.id, "only"))
         self._next_due = {False: anyones.limit(1), True: chosen.limit(1)}
         self._claim = {False: self._claiming(anyones, me), True: self._claiming(chosen, me)}
         self._mine = sa.select(runs.c.id).where(runs.c.owner == me)
@@ -73,7 +73,9 @@ class SqlLeases:
 
     async def claim(self, worker: str, now: float, appetite: Appetite) -> Haul:
         choosy = appetite.only is not None
-        values = {"me": worker, "lacking": appetite.lacking, "only": appetite.only}
+        values: dict[str, object] = {"me": worker, "lacking": list(appetite.lacking)}
+        if appetite.only is not None:
+            values["only"] = list(appetite.only)
 
         def look(connection: sa.Connection) -> tuple[float | None, bool]:
             due_at = connection.scalar(self._next_due[choosy], values) if appetite.room else None
@@ -86,8 +88,7 @@ class SqlLeases:
             return Haul([], [], due_at)
 
         def take(connection: sa.Connection) -> Haul:
-            bounds = {"now": now, "room": appetite.room, "me": worker, "lacking": appetite.lacking}
-            bounds |= {"only": appetite.only} if choosy else {}
+            bounds = values | {"now": now, "room": appetite.room}
             claimed = connection.execute(self._claim[choosy], bounds).all() if is_due else []
             return Haul(
                 [(row.id, row.needs) for row in claimed],
@@ -114,7 +115,11 @@ class SqlLeases:
             .with_for_update(skip_locked=True, of=runs)
             .correlate(None)
         )
-        taken = sa.update(runs).where(runs.c.id.in_(due)).values(owner=me)
+        if self._database.is_sqlite:
+            chosen: sa.ColumnElement[bool] = runs.c.id.in_(due)
+        else:  # as a join it might be run once for each row, and so pass its limit
+            chosen = runs.c.id == sa.any_(sa.func.array(due.scalar_subquery()))
+        taken = sa.update(runs).where(chosen).values(owner=me)
         return taken.returning(runs.c.id, runs.c.needs)
 
     async def _write(self, statement: sa.Executable) -> None:

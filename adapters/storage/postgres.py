@@ -12,12 +12,14 @@ from sqlalchemy.dialects import postgresql
 
 from .database import Database
 from .errors import translate
-from .writes import WAKE_CHANNEL, Rows, guard_check, replacing_if_projection
+from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, replacing_if_projection
 
 log = logging.getLogger("enactor")
 
-# A host's open transaction can hold a receipt that a batch also wants. The rest must not wait.
-_WRITER_SETUP = "SET lock_timeout = '50ms'; SET plan_cache_mode = force_generic_plan"
+_WRITER_SETUP = (
+    f"SET {BATCH_LOCK_TIMEOUT}; SET plan_cache_mode = force_generic_plan;"
+    " SET default_transaction_isolation = 'read committed'"
+)
 
 _Shape = tuple[tuple[sa.Table, ...], bool, bool]
 
@@ -26,7 +28,11 @@ async def _connect(database: Database, setup: str) -> psycopg.AsyncConnection[An
     options = database.reading_engine.dialect.create_connect_args(database.url)[1]
     options = {name: value for name, value in options.items() if name != "context"}
     connection = await psycopg.AsyncConnection.connect(autocommit=True, **options)
-    await connection.execute(setup.encode())
+    try:
+        await connection.execute(setup.encode())
+    except BaseException:
+        await connection.close()
+        raise
     return connection
 
 

@@ -1,44 +1,51 @@
 """The transaction in which a handler's own writes commit together with its outcome."""
 
-import sqlite3
+import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from sqlalchemy.util import greenlet_spawn
 
 from ...application.commit import Commit, StorageError, VersionConflict
-from .database import Database, Statements
+from .database import Database
 from .errors import translating
+from .lent import DO_NOT_COMMIT, LentConnection
 from .writes import Rows, Store
+
+_T = TypeVar("_T")
+
+_LOOK_AGAIN_SECONDS = 0.005
 
 
 class HandlerTransaction:
     """Lent to a `transactional` handler, which can write through it but cannot commit it."""
 
+    _lent: LentConnection
+
     def __init__(self, database: Database, store: Store, encode: Callable[[Commit], Rows]) -> None:
         self._database, self._store, self._encode = database, store, encode
         self._cleanup = AsyncExitStack()
-        self._lent = True
-        self._open = False
+        self._asynchronous = self._open = False
         self.connection: Any = None
 
     async def begin(self, *, asynchronous: bool) -> None:
-        database = self._database
+        database, self._asynchronous = self._database, asynchronous
         await database.ready()
         async with AsyncExitStack() as cleanup:
+            # In this order, SQLite's other writers wait behind one handler and not a queue of them.
             await cleanup.enter_async_context(database.transaction_turn)
-            with translating():
-                if asynchronous:
-                    self.connection = await database.async_writing_engine.connect()
-                else:
-                    self.connection = await database.writers.run(database.writing_engine.connect)
-            cleanup.push_async_callback(self._run, sa.Connection.close)
-            await self._run(self._lend)
+            await cleanup.enter_async_context(database.write_turn)
+            self.connection = await self._run(self._connect)
+            cleanup.push_async_callback(self._run, partial(sa.Connection.close, self._lent))
+            await self._run(self._lent.lend)
             self._cleanup, self._open = cleanup.pop_all(), True
 
     async def commit(self, commit: Commit) -> None:
+        if self._lent.misused:
+            raise StorageError(DO_NOT_COMMIT)
         await self._run(partial(self._commit, self._encode(commit)))
         self._open = False
         await self._cleanup.aclose()
@@ -48,46 +55,48 @@ class HandlerTransaction:
             async with self._cleanup:
                 if self._open:
                     self._open = False
-                    await self._run(self._take_away)
+                    await self._recall()
+                    await self._run(self._discard)
 
-    def _lend(self, connection: sa.Connection) -> None:
-        connection.begin()
-        sa.event.listen(connection, "commit", self._refuse_commit)
-        sa.event.listen(connection, "before_cursor_execute", self._refuse_when_over)
+    def _connect(self) -> object:
+        if not self._asynchronous:
+            self._lent = LentConnection(self._database.lending_engine)
+            return self._lent
+        from sqlalchemy.ext.asyncio import AsyncConnection  # slow to import, and seldom needed
 
-    def _refuse_commit(self, _: sa.Connection) -> None:
-        if self._lent:
-            raise RuntimeError("do not commit ctx.connection: it commits with the outcome")
+        engine = self._database.async_lending_engine
+        self._lent = LentConnection(engine.sync_engine)
+        return AsyncConnection(engine, self._lent)
 
-    def _refuse_when_over(self, *_: object) -> None:
-        if not self._open:
-            raise RuntimeError("this attempt is over, and its transaction was rolled back")
-
-    def _commit(self, rows: Rows, connection: sa.Connection) -> None:
-        self._lent = False
-        with translating():
-            self._store(rows, connection)
+    def _commit(self, rows: Rows) -> None:
+        self._lent.may_commit = True
+        self._store(rows, self._lent)
         try:
             with translating():
-                connection.commit()
+                self._lent.commit()
         except VersionConflict as conflict:  # a deferred constraint of the host's, not a race
             raise StorageError(f"the database refused: {conflict}") from conflict
 
-    def _take_away(self, connection: sa.Connection) -> None:
-        """The handler may be in the middle of a statement, on another thread."""
-        if connection.closed or connection.invalidated:
-            return
-        driver: Any = connection.connection.driver_connection
-        if isinstance(self.connection, sa.Connection):
-            with suppress(Exception):
-                driver.interrupt() if isinstance(driver, sqlite3.Connection) else driver.cancel()
-                driver.rollback()
-        # It may still hold the connection, so that must never go back into the pool.
-        connection.invalidate()
+    async def _recall(self) -> None:
+        """Get the handler out of its statement. Closing under one can crash SQLite's driver,
+        and leaves PostgreSQL running it, locks and all."""
+        lent = self._lent
+        lent.recalled.set()
+        while lent.calls:
+            if not self._database.is_sqlite:
+                with suppress(lent.dialect.loaded_dbapi.Error):
+                    cancel = lent.driver.cancel_safe
+                    await (cancel() if self._asynchronous else self._run(cancel))
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
 
-    async def _run(self, statements: Statements[None]) -> None:
+    def _discard(self) -> None:
+        with suppress(self._lent.dialect.loaded_dbapi.Error):
+            self._lent.undo()
+        if not self._lent.closed:  # the handler may still hold a cursor, so never pool it again
+            self._lent.invalidate()
+
+    async def _run(self, function: Callable[[], _T]) -> _T:
         with translating():
-            if isinstance(self.connection, sa.Connection):
-                await self._database.writers.run(partial(statements, self.connection))
-            else:
-                await self.connection.run_sync(statements)
+            if self._asynchronous:
+                return await greenlet_spawn(function)
+            return await self._database.writers.run(function)

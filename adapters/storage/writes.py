@@ -13,6 +13,8 @@ from .database import Database
 from .tables import Tables
 
 WAKE_CHANNEL = "enactor_work"
+# A host's open transaction can hold a receipt that a batch also wants. The rest must not wait.
+BATCH_LOCK_TIMEOUT = "lock_timeout = '50ms'"
 
 Row = dict[str, Any]
 

@@ -7,7 +7,7 @@ _E = TypeVar("_E")
 
 def share_sqlite(engine: _E) -> _E:
     """Make a host's SQLAlchemy engine, sync or async, safe beside a worker on one SQLite file."""
-    from ...adapters.storage.database import begin_immediately
+    from ...adapters.storage.sqlite import begin_immediately
 
     blocking: Any = getattr(engine, "sync_engine", engine)
     if blocking.dialect.name == "sqlite":
