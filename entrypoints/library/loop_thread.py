@@ -1,6 +1,7 @@
 """An event loop on a thread of its own, for callers that block."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextvars import Context, ContextVar
@@ -18,10 +19,11 @@ class LoopThread:
     def __init__(self) -> None:
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
         self._lock = threading.Lock()
+        self._process = 0
 
     @property
     def is_running(self) -> bool:
-        return self._running is not None
+        return self._running is not None and self._process == os.getpid()
 
     @property
     def is_current(self) -> bool:
@@ -31,6 +33,12 @@ class LoopThread:
         """Run a coroutine on the loop and wait, doing meanwhile what it hands back to do here."""
         if self.is_current:
             raise RuntimeError("a blocking Engine cannot be called from its own async handlers")
+        if self._running is not None and self._process != os.getpid():
+            # The loop's thread stayed behind in the parent, which also still uses the connections.
+            raise RuntimeError(
+                "this Engine was in use when the process forked;"
+                " close() it before the fork, or create it afterwards"
+            )
         mail: _Mail = SimpleQueue()
         tasks: list[asyncio.Task[_T]] = []
 
@@ -64,6 +72,7 @@ class LoopThread:
             loop = asyncio.SelectorEventLoop()  # psycopg needs this kind, also on Windows
             thread = threading.Thread(target=_serve, args=[loop], name="enactor", daemon=True)
             thread.start()
+            self._process = os.getpid()
             self._running = loop, thread
         return self._running[0]
 
