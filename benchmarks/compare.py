@@ -1,0 +1,244 @@
+"""Run Enactor beside DBOS, on both databases, and print one Markdown table.
+
+Each measurement has a process and an empty database of its own, on one private PostgreSQL server
+or in a temporary folder. Exits 1 if a "must" is missed, and 2 if something could not be measured.
+"""
+
+import argparse
+import json
+import runpy
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+HERE = Path(__file__).resolve().parent
+DATABASES = {"postgres": "PostgreSQL", "sqlite": "SQLite"}
+COLUMNS = ("Workload", "Database", "Enactor", "DBOS", "Ratio", "Must", "Aim", "Verdict")
+IMPORT_SAMPLES = 5
+
+
+class NotMeasured(Exception):
+    pass
+
+
+class Bench:
+    """Runs the two scripts. Rows that ask for the same workload share one measurement."""
+
+    def __init__(self, seconds: float, cleanup: ExitStack) -> None:
+        self._seconds, self._cleanup = seconds, cleanup
+        self._figures: dict[tuple[str, str, str], dict[str, float]] = {}
+        self._server: Any = None
+
+    def figures(self, script: str, workload: str, database: str) -> dict[str, float]:
+        if (key := (script, workload, database)) not in self._figures:
+            print(f"{database}: {script} {workload}", file=sys.stderr)
+            with self._empty(database) as url:
+                options = ["--db", url, "--seconds", str(self._seconds)]
+                output = python(str(HERE / script), *workload.split(), *options)
+            self._figures[key] = json.loads(output)
+        return self._figures[key]
+
+    @contextmanager
+    def _empty(self, database: str) -> Iterator[str]:
+        if database == "sqlite":
+            with tempfile.TemporaryDirectory(prefix="enactor-bench-") as folder:
+                yield f"sqlite:///{folder}/bench.db"
+            return
+        self._server = self._server or self._cleanup.enter_context(postgres_server())
+        url = self._server.new_database()
+        yield url
+        self._server.drop(url)  # or vacuuming it would slow the next measurement
+
+
+class Source(Protocol):
+    def measure(self, bench: Bench, database: str) -> float: ...
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    workload: str  # with its options
+    figure: str
+
+    def measure(self, bench: Bench, database: str) -> float:
+        return bench.figures(self.name, self.workload, database)[self.figure]
+
+
+@dataclass(frozen=True)
+class Import:
+    statement: str
+
+    def measure(self, bench: Bench, database: str) -> float:
+        probe = (
+            # Bytecode is cached whatever the environment says, or this would time the compiler.
+            "import sys, time; sys.dont_write_bytecode = False; began = time.perf_counter();"
+            f" {self.statement}; print(time.perf_counter() - began)"
+        )
+        with tempfile.TemporaryDirectory(prefix="enactor-bench-") as cache:
+            command = ["-X", f"pycache_prefix={cache}", "-c", probe]
+            python(*command)
+            return 1e3 * statistics.median(float(python(*command)) for _ in range(IMPORT_SAMPLES))
+
+
+@dataclass(frozen=True)
+class Row:
+    """`must` and `aim` are times better than the best of `peer`, or with no peer, ceilings."""
+
+    title: str
+    shown: str  # how to format a figure
+    better: Literal["more", "less"]
+    ours: Source
+    peer: tuple[Source, ...]
+    must: float
+    aim: float
+    databases: tuple[str, ...] = tuple(DATABASES)  # none, if it needs none
+
+
+def versus(figure: str, ours: str, *peer: str) -> tuple[Source, tuple[Source, ...]]:
+    theirs = tuple(Script("dbos_peer.py", workload, figure) for workload in peer)
+    return Script("ours.py", ours, figure), theirs
+
+
+def both_styles(workload: str) -> list[str]:
+    return [f"{workload} --style {style}" for style in ("threads", "async")]
+
+
+ROWS = {
+    "throughput": Row(
+        "Throughput, 10-step runs, 32 in flight, `async def`",
+        "{:,.0f} runs/s",
+        "more",
+        *versus("workflows_per_s", "concurrent", *both_styles("concurrent")),
+        must=5,
+        aim=10,
+    ),
+    "blocking": Row(
+        "The same, plain `def`, blocking `Engine`",
+        "{:,.0f} runs/s",
+        "more",
+        *versus("workflows_per_s", "concurrent-blocking", *both_styles("concurrent")),
+        must=3,
+        aim=6,
+    ),
+    "lone": Row(
+        "One 10-step run alone, median",
+        "{:.1f} ms",
+        "less",
+        *versus("p50_ms", "chain", *both_styles("chain")),
+        must=1.5,
+        aim=2,
+    ),
+    "drain": Row(
+        "Drain 1,000 queued 3-step runs",
+        "{:,.0f} runs/s",
+        "more",
+        *versus("workflows_per_s", "queued", "queued --count 1000"),
+        must=2,
+        aim=5,
+    ),
+    "long": Row(
+        "One run of 10,000 steps",
+        "{:.2f} s",
+        "less",
+        *versus("wall_s", "long", "long --count 10000"),
+        must=1.5,
+        aim=2,
+    ),
+    "commits": Row(
+        "Commits for N effects in a row",
+        "N + {:g}",
+        "less",
+        *versus("commits_beyond_n", "commits"),
+        must=2,
+        aim=1,
+    ),
+    "pure": Row(
+        "Commits for a pure node",
+        "{:g}",
+        "less",
+        *versus("commits_per_pure_node", "commits"),
+        must=0,
+        aim=0,
+    ),
+    "import": Row(
+        "`from enactor import Engine`, against `import dbos`",
+        "{:.0f} ms",
+        "less",
+        Import("from enactor import Engine"),
+        (Import("import dbos"),),
+        must=1,
+        aim=2,
+        databases=(),
+    ),
+}
+
+
+def compare(row: Row, database: str, bench: Bench) -> list[str]:
+    """One line of the table, whose last cell is the verdict."""
+    ours, show = row.ours.measure(bench, database), row.shown.format
+    if row.peer:
+        figures = [source.measure(bench, database) for source in row.peer]
+        theirs = max(figures) if row.better == "more" else min(figures)
+        ratio = ours / theirs if row.better == "more" else theirs / ours
+        cells = [show(theirs), f"{ratio:.2f}x", f"{row.must:g}x", f"{row.aim:g}x"]
+        meets_must, meets_aim = ratio >= row.must, ratio >= row.aim
+    else:
+        cells = ["-", "-", show(row.must), show(row.aim)]
+        meets_must, meets_aim = ours <= row.must, ours <= row.aim
+    verdict = "meets aim" if meets_aim else "meets must" if meets_must else "MISSED"
+    return [row.title, DATABASES.get(database, "-"), show(ours), *cells, verdict]
+
+
+def markdown(lines: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(COLUMNS, *lines, strict=True)]
+    table = [list(COLUMNS), ["-" * width for width in widths], *lines]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in table)
+
+
+def python(*arguments: str) -> str:
+    """The last line that a Python process prints."""
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise NotMeasured(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+    return done.stdout.splitlines()[-1]
+
+
+def postgres_server() -> Any:
+    support = runpy.run_path(str(HERE.parent / "tests" / "support" / "postgres.py"))
+    if (programs := support["find_programs"]()) is None:
+        raise NotMeasured(f"{support['HOW_TO_INSTALL']} Or pass `--databases sqlite`.")
+    return support["PostgresServer"](programs)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--databases", nargs="+", choices=DATABASES, default=list(DATABASES))
+    parser.add_argument("--seconds", type=float, default=5, help="length of a timed loop")
+    chosen = parser.parse_args()
+    if not chosen.seconds > 0:
+        parser.error("--seconds must be more than 0")
+    lines: list[list[str]] = []
+    with ExitStack() as cleanup:
+        bench = Bench(chosen.seconds, cleanup)
+        try:
+            for row in (ROWS[name] for name in chosen.rows):
+                wanted = [each for each in row.databases if each in chosen.databases]
+                for database in wanted if row.databases else [""]:
+                    lines.append(compare(row, database, bench))
+        except NotMeasured as error:
+            print(error, file=sys.stderr)
+            return 2
+        finally:
+            print(markdown(lines))
+    return int(any(line[-1] == "MISSED" for line in lines))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
