@@ -1,11 +1,14 @@
 """Sending a request, and saying honestly what its answer, or the lack of one, proves."""
 
+import asyncio
 import base64
 import json
+import re
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from urllib.parse import quote, urlencode
 
@@ -15,10 +18,11 @@ from ...application.nodes.replies import ActionFailed, ActionInDoubt, ResultUnus
 from ...domain import limits
 from ...domain.expressions.templates import as_text
 from ...domain.failures import FailureKind, Remedy, root_cause
-from ...domain.refusals import InvalidInput
-from ...domain.values import Json, JsonObject, admit
+from ...domain.values import Json, JsonObject
 from .addresses import AddressPolicy
+from .bodies import body_value, read_body
 from .transport import AddressRefused, GuardedTransport
+from .urls import check_url
 
 MAX_REDIRECTS = 5
 _MAX_RETRY_AFTER_SECONDS = 86_400.0
@@ -45,6 +49,7 @@ class Outgoing:
     form: JsonObject | None
     text: str | None
     writes: bool
+    idempotency_header: str | None
     safe_statuses: Collection[int]
     timeout_seconds: float
 
@@ -71,10 +76,15 @@ class HttpClient:
                 if (redirects := redirects + 1) > MAX_REDIRECTS:
                     message = f"{_named(request)} was redirected more than {MAX_REDIRECTS} times"
                     raise ActionFailed(message, kind="limit")
-                request = _redirected(request, response)
+                request = _redirected(outgoing, request, response)
         except ActionFailed as failure:
             if redirects and outgoing.writes:  # whoever redirected it may have acted on it first
-                raise ActionInDoubt(f"after a redirect, {failure}", kind=failure.kind) from None
+                raise ActionInDoubt(
+                    f"after a redirect, {failure}",
+                    kind=failure.kind,
+                    retry_after=failure.retry_after_seconds,
+                    remedy=failure.remedy,
+                ) from None
             raise
 
     async def _exchange(self, request: httpx.Request) -> httpx.Response:
@@ -87,6 +97,9 @@ class HttpClient:
         except _CERTAINLY_NOT_SENT as error:
             message = f"{_named(request)} was not sent: {root_cause(error)}"
             raise ActionFailed(message, kind="unavailable", retryable=True) from None
+        except httpx.LocalProtocolError as error:
+            message = f"{_named(request)} was not sent: {error}"
+            raise ActionFailed(message, kind="invalid_config") from None
         except httpx.TransportError as error:
             message = f"{_named(request)} got no answer: {root_cause(error)}"
             raise ActionInDoubt(message, kind="unavailable") from None
@@ -101,10 +114,10 @@ def _first_request(outgoing: Outgoing) -> httpx.Request:
         content = _encoded(outgoing.form)
         headers["content-type"] = "application/x-www-form-urlencoded"
     try:
-        url = httpx.URL(outgoing.url)
+        url = _parsed(outgoing.url)
         if query := _encoded(outgoing.query).encode():
             url = url.copy_with(query=b"&".join(filter(None, (url.query, query))))
-    except (httpx.InvalidURL, UnicodeError) as error:
+    except (httpx.InvalidURL, ValueError) as error:
         raise ActionFailed(f"the URL is not valid: {error}", kind="invalid_config") from None
     if url.userinfo:
         credentials = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
@@ -117,6 +130,12 @@ def _first_request(outgoing: Outgoing) -> httpx.Request:
     )
 
 
+def _parsed(written: str) -> httpx.URL:
+    url = httpx.URL(check_url(written))
+    _ = url.host  # a malformed international name is found only when it is decoded
+    return url
+
+
 def _encoded(fields: JsonObject) -> str:
     pairs = [
         (name, as_text(each))
@@ -127,19 +146,28 @@ def _encoded(fields: JsonObject) -> str:
     return urlencode(pairs, quote_via=quote)
 
 
-def _redirected(request: httpx.Request, response: httpx.Response) -> httpx.Request:
+def _redirected(
+    outgoing: Outgoing, request: httpx.Request, response: httpx.Response
+) -> httpx.Request:
     try:
-        url = request.url.join(response.headers["location"])
+        url = _parsed(str(request.url.join(response.headers["location"])))
     except (httpx.InvalidURL, ValueError):
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ActionFailed(f"{_named(request)} was redirected to no valid URL", kind="rejected")
-    resends = response.status_code in (307, 308) or request.method == "HEAD"
+        message = f"{_named(request)} was redirected to no valid URL"
+        raise ActionFailed(message, kind="rejected") from None
+    status = response.status_code
+    resends = status in (307, 308) or request.method == "HEAD"
+    points_at_result = status == 303 or (status, request.method) == (302, "POST")
+    if not (resends or points_at_result or request.method == "GET"):
+        # Fetching the new place would report success for a write that it never saw.
+        message = f"{_named(request)} answered {status}: it has moved to {_place(url)}"
+        raise ActionFailed(message, kind="rejected", remedy=Remedy("Use the new URL"))
     same_origin = (url.scheme, url.netloc) == (request.url.scheme, request.url.netloc)
+    # Without its key, a write that is sent on would be done again by each retry.
+    harmless = (*_HARMLESS_HEADERS, (outgoing.idempotency_header or "").lower())
     headers = [
         (name, value)
         for name, value in request.headers.raw
-        if (same_origin or name.decode().lower() in _HARMLESS_HEADERS)
+        if (same_origin or name.decode().lower() in harmless)
         and (resends or not name.lower().startswith(b"content-"))
     ]
     method, content = (request.method, request.content) if resends else ("GET", None)
@@ -155,7 +183,7 @@ async def _conclude(
     said = f"{_named(request)} answered {status} {response.reason_phrase}".rstrip()
     if response.is_success or (status < 400 and not outgoing.writes):
         try:
-            content = await _read(response, limits.ITEM_BYTES)
+            content = await read_body(response, limits.ITEM_BYTES)
         except (httpx.TransportError, httpx.DecodingError) as error:
             message = f"{said}, but its body was lost: {root_cause(error)}"
             raise ResultUnusable(
@@ -164,10 +192,12 @@ async def _conclude(
         if len(content) > limits.ITEM_BYTES:
             limit = limits.in_mib(limits.ITEM_BYTES)
             raise ResultUnusable(f"{said}, with a body over the limit of {limit}", kind="limit")
-        return status, dict(response.headers), _body(response, content)
-    with suppress(httpx.TransportError, httpx.DecodingError):
-        if excerpt := (await _read(response, _EXCERPT_BYTES))[:_EXCERPT_BYTES].strip():
-            said += f": {excerpt.decode(errors='replace')}"
+        return status, dict(response.headers), body_value(response, content)
+    with suppress(httpx.TransportError, httpx.DecodingError, TimeoutError):
+        # The status is the verdict, and a body that stalls must not turn it into a timeout.
+        async with asyncio.timeout(min(2.0, outgoing.timeout_seconds / 3)):
+            if excerpt := (await read_body(response, _EXCERPT_BYTES))[:_EXCERPT_BYTES].strip():
+                said += f": {excerpt.decode(errors='replace')}"
     if response.is_client_error and status not in (408, 429):
         raise ActionFailed(said, kind=_KINDS.get(status, "rejected"))
     # A proxy may answer 5xx after it has forwarded the request.
@@ -177,43 +207,23 @@ async def _conclude(
     )
 
 
-async def _read(response: httpx.Response, most_bytes: int) -> bytes:
-    """The body, or a little more than `most_bytes` of it."""
-    content = bytearray()
-    async for chunk in response.aiter_bytes():
-        content += chunk
-        if len(content) > most_bytes:
-            break
-    return bytes(content)
-
-
-def _body(response: httpx.Response, content: bytes) -> Json:
-    if not content:
-        return None
-    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type.endswith(("/json", "+json")):
-        with suppress(ValueError, RecursionError, InvalidInput):
-            return admit(json.loads(content), "the body")[0]
-    try:
-        return content.decode(response.encoding or "utf-8")
-    except (UnicodeError, LookupError):
-        return {"base64": base64.b64encode(content).decode()}
-
-
 def _asked(response: httpx.Response) -> float | None:
     written = response.headers.get("retry-after", "").strip()
     try:
-        seconds = (
-            int(written)
-            if written.isdigit()
-            else parsedate_to_datetime(written).timestamp() - time.time()
-        )
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", written):
+            seconds = float(written)
+        else:
+            when = parsedate_to_datetime(written)
+            seconds = when.replace(tzinfo=when.tzinfo or UTC).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None
     return min(max(seconds, 0.0), _MAX_RETRY_AFTER_SECONDS)
 
 
 def _named(request: httpx.Request) -> str:
-    """The request without its query and credentials, since messages are stored and shown."""
-    url = request.url
-    return f"{request.method} {url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}"
+    return f"{request.method} {_place(request.url)}"
+
+
+def _place(url: httpx.URL) -> str:
+    """The URL without its query and credentials, since messages are stored and shown."""
+    return f"{url.scheme}://{url.netloc.decode()}{url.raw_path.decode().partition('?')[0]}"

@@ -13,12 +13,11 @@ _HOST_PART = re.compile(r"[\w.-]+(:\d+)?")
 
 def join_url(written: list[str], values: list[Json]) -> str:
     """A value that opens the URL is its base. Any other cannot leave the part that it is in."""
-    url, in_path = written[0], []
-    for value, following in zip(values, written[1:], strict=True):
+    url, in_path = written[0].lstrip(), []
+    for index, (value, following) in enumerate(zip(values, written[1:], strict=True), start=1):
         text = as_text(value)
         if _IN_HOST.fullmatch(url):
-            if not _HOST_PART.fullmatch(text):
-                raise ItemFailed("rejected", f"{text!r:.60} cannot be part of a URL's host")
+            text = _before_the_path(url, text, "".join(written[index:]))
         elif url:
             text = quote(text, safe="")
             if "?" not in url and "#" not in url:
@@ -32,6 +31,17 @@ def join_url(written: list[str], values: list[Json]) -> str:
                 "rejected", f"a value makes {segment!r} a whole part of the URL's path"
             )
     return url
+
+
+def _before_the_path(url: str, text: str, written_after: str) -> str:
+    rest = re.split(r"[/?#]", written_after, maxsplit=1)[0]
+    if "@" in rest:  # a user's name or password
+        return quote(text, safe="")
+    # In https://example.com{{ path }}, a value such as .other.org must not choose the host.
+    extends_a_name = url[-1].isalnum() and not rest.partition(":")[0].strip()
+    if not _HOST_PART.fullmatch(text) or (extends_a_name and not text.isdigit()):
+        raise ItemFailed("rejected", f"{text!r:.60} cannot be part of a URL's host")
+    return text
 
 
 def check_url(url: str) -> str:

@@ -106,6 +106,7 @@ class HttpRequests:
             form=params.form,
             text=params.body,
             writes=effect_of(params) != "read",
+            idempotency_header=params.idempotency_header,
             safe_statuses=params.safe_statuses,
             timeout_seconds=ctx.timeout_seconds or 30,
         )
