@@ -60,16 +60,9 @@ class DefinitionFile:
         return next((self._lines[each] for each in prefixes if each in self._lines), None)
 
 
-def read_input_file(path: Path) -> Json:
-    return read_input(read_text(path, limits.ANSWER_BYTES), str(path))
-
-
 def read_input(text: str, source: str) -> Json:
-    """One JSON value as it is, or JSON Lines as a list."""
-    try:
-        values = list(read_values(text))
-    except Unreadable as error:
-        raise InvalidInput(f"{source}:{error.line}: {error}") from None
+    """An object or a list as it is, or JSON Lines as a list."""
+    values = _values(text, source)
     if not values:
         raise InvalidInput(f"{source}: it is empty; for no items, write []")
     for line, value in values:
@@ -78,3 +71,18 @@ def read_input(text: str, source: str) -> Json:
                 f"{source}:{line}: this is {kind_of(value)}, but an item is an object"
             )
     return values[0][1] if len(values) == 1 else [value for _, value in values]
+
+
+def read_value(text: str, source: str) -> Json:
+    """Any JSON value as it is, or JSON Lines as a list."""
+    values = [value for _, value in _values(text, source)]
+    if not values:
+        raise InvalidInput(f"{source}: it is empty")
+    return values[0] if len(values) == 1 else values
+
+
+def _values(text: str, source: str) -> list[tuple[int, Json]]:
+    try:
+        return list(read_values(text))
+    except Unreadable as error:
+        raise InvalidInput(f"{source}:{error.line}: {error}") from None

@@ -8,7 +8,7 @@ from typing import NoReturn
 from ...domain import limits
 from ...domain.values import Json, JsonObject
 from .numbers import read_float, read_int
-from .text import Unreadable
+from .text import FENCED, Unreadable
 
 _GAP = re.compile(r"[\s\ufeff]*")
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[{}]|-?[\d.]+(?:[eE][+-]?\d+)?|-?Infinity|NaN')
@@ -23,6 +23,9 @@ def read_values(text: str) -> Iterator[tuple[int, Json]]:
             value, position = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
             message = f"not valid JSON at column {error.colno}: {_in_words(error)}"
+            if error.colno == 1 and error.lineno > line and text[error.pos : error.pos + 1] in "{":
+                # In JSON Lines, a line that was cut short is noticed only on the next one.
+                message += f"; the value from line {line} is not closed"
             raise Unreadable(error.lineno, message) from None
         except ValueError as error:
             raise Unreadable(_line_of_refusal(text, position), str(error)) from None
@@ -41,9 +44,13 @@ def _in_words(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
     if before.endswith(",") and after[:1] in ("}", "]"):
         return "remove the comma before the closing bracket"
+    if after == "``":
+        return FENCED
     if after in ("//", "/*"):
         return "JSON cannot hold comments"
-    return error.msg[0].lower() + error.msg[1:]
+    if after[:1] in ("'", "\u201c", "\u201d"):
+        return 'JSON needs straight double quotes: "'
+    return re.sub(r"( starting)? at$", "", error.msg[0].lower() + error.msg[1:])
 
 
 def _object(pairs: list[tuple[str, Json]]) -> JsonObject:

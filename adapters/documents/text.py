@@ -1,9 +1,13 @@
 """Reading a file's text."""
 
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO
 
 from ...domain import limits
 from ...domain.refusals import InvalidInput, LimitExceeded
+
+FENCED = "remove the ``` lines, which are Markdown"
 
 
 class Unreadable(Exception):
@@ -16,12 +20,17 @@ class Unreadable(Exception):
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(max_bytes + 1)
-    except OSError as error:
-        raise InvalidInput(f"{path}: {error.strerror}") from None
-    except ValueError:
-        raise InvalidInput(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > max_bytes:
-        raise LimitExceeded(f"{path}: it is over the limit of {limits.in_mib(max_bytes)}")
-    return text
+        with path.open("rb") as file:
+            return read_stream(file, str(path), max_bytes)
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_stream(stream: BinaryIO, source: str, max_bytes: int) -> str:
+    if len(content := stream.read(max_bytes + 1)) > max_bytes:
+        raise LimitExceeded(f"{source}: it is over the limit of {limits.in_mib(max_bytes)}")
+    try:
+        return TextIOWrapper(BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{source}:{line}: it is not UTF-8 text; save it as UTF-8") from None

@@ -15,7 +15,7 @@ from ...domain import limits
 from ...domain.refusals import Path
 from ...domain.values import Json, JsonObject
 from .numbers import read_float, read_int
-from .text import Unreadable
+from .text import FENCED, Unreadable
 
 _WORDS = {
     spelling: value
@@ -31,21 +31,33 @@ _MAX_MERGED_KEYS = 1_000_000
 
 def read_yaml(text: str) -> tuple[Json, dict[Path, int]]:
     """The document, and the line that each path in it starts on."""
-    builder = _Builder(YAML(typ="safe", pure=True).parse(text))
+    builder = _Builder(text)
     try:
         return builder.document(), builder.lines
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        written = text.split("\n")[mark.line] if mark.line <= text.count("\n") else ""
+        lines = text.split("\n")
+        # A key that a no-break space follows reads as text, and the error shows on the next line.
+        for number in range(max(mark.line - 1, 0), min(mark.line + 1, len(lines))):
+            if re.search(r"^[ -]*\xa0|:\xa0", lines[number]):
+                message = "YAML needs an ordinary space where this line has a no-break space"
+                raise Unreadable(number + 1, message) from None
+        written = lines[mark.line] if mark.line < len(lines) else ""
         raise Unreadable(mark.line + 1, _in_words(error, written)) from None
     except YAMLError as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise Unreadable(line, f"not valid YAML: {str(error).splitlines()[0]}") from None
+    except (ValueError, OverflowError, AssertionError) as error:
+        # The parser lets these out for an escape past Unicode's end, or an unknown %YAML version.
+        line = max(builder.lines.values(), default=1)
+        raise Unreadable(line, f"not valid YAML: {error}") from None
 
 
 def _in_words(error: MarkedYAMLError, line: str) -> str:
     if re.search(r"[:,\[-]\s*\{\{", line):
         return _QUOTE_IT
+    if line.startswith("```"):
+        return FENCED
     if "\t" in line:
         return "YAML needs spaces where this line has a tab"
     began = error.context_mark and f" ({error.context}, from line {error.context_mark.line + 1})"
@@ -53,8 +65,9 @@ def _in_words(error: MarkedYAMLError, line: str) -> str:
 
 
 class _Builder:
-    def __init__(self, stream: Iterator[Any]) -> None:
-        self._stream = stream
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._stream: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self._anchors: dict[str, Json] = {}
         self._merged_keys = 0
         self.lines: dict[Path, int] = {}
@@ -110,7 +123,12 @@ class _Builder:
                 first = self.lines[*path, name]
                 raise Unreadable(_line(key), f"the key {name!r} is written twice; see line {first}")
             self.lines[*path, name] = _line(key)
-            value = self._value(next(self._stream), (*path, name))
+            following = next(self._stream)
+            if ":" not in self._text[key.end_mark.index : following.start_mark.index]:
+                # YAML would make null of it, though {a:1} and {text: Hi, you} mean something else.
+                advice = "put a space after a colon, and quote text that holds a comma"
+                raise Unreadable(_line(key), f"{name!r:.60} has no value; {advice}")
+            value = self._value(following, (*path, name))
             if name == "<<" and not key.style:
                 self._inherit(inherited, value, _line(key))
             else:

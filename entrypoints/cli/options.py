@@ -1,6 +1,7 @@
 """The options that commands share, and the engine that they describe."""
 
 import importlib
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +11,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...adapters.documents.files import read_input, read_input_file
+from ...adapters.documents.files import read_input, read_value
+from ...adapters.documents.text import read_stream, read_text
+from ...application.starting import admit_input
+from ...domain import limits
 from ...domain.failures import root_cause
 from ...domain.refusals import InvalidInput, unknown
 from ...domain.values import Json
 from ..library.base import EngineBase
 from ..library.engine import Engine
 from ..library.settings import Options
+
+_INLINE_JSON = re.compile(r'\s*([{\["]|(-?[\d.]+|true|false|null)?\s*$)')
 
 Db = Annotated[
     str | None,
@@ -85,11 +91,27 @@ def _import_engine(app: str) -> EngineBase:
     return engines[name]
 
 
-def json_or_path(written: str | None, option: str) -> Json:
+def given_items(written: str | None) -> Json:
+    """What --input says, refused here so that the message can name its file."""
     if written is None:
         return None
+    text, source = _text_of(written, "--input")
+    items = read_input(text, source)
+    try:
+        admit_input(items)
+    except InvalidInput as refused:
+        raise type(refused)(f"{source}: {refused}") from None
+    return items
+
+
+def given_value(written: str | None, option: str) -> Json:
+    return None if written is None else read_value(*_text_of(written, option))
+
+
+def _text_of(written: str, option: str) -> tuple[str, str]:
+    """The JSON that an option holds or points to, and what to call it in a message."""
     if written == "-":
-        return read_input(sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape"), "stdin")
-    if written.lstrip()[:1] in ("{", "[", '"', ""):
-        return read_input(written, option)
-    return read_input_file(Path(written))
+        return read_stream(sys.stdin.buffer, "stdin", limits.ANSWER_BYTES), "stdin"
+    if _INLINE_JSON.match(written):
+        return written, option
+    return read_text(Path(written), limits.ANSWER_BYTES), written

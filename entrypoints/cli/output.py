@@ -1,6 +1,7 @@
 """Where a command's answer, or its refusal, goes."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,10 +14,11 @@ from rich.live import Live
 from ...application.views.shapes import Run, as_json
 from ...domain.refusals import EnactorError, InvalidDefinition
 from ..library.engine import Engine
-from .render import draw_run, plain, printable
+from .render import describe_run, draw_run, printable
 
 EXIT_BAD_INPUT = 2
 EXIT_PARKED = 3
+EXIT_INTERRUPTED = 130
 EXIT_BY_STATUS = {"completed": 0, "failed": 1, "cancelled": 1}
 
 _REDRAW_SECONDS = 0.1
@@ -24,23 +26,41 @@ _CHECK_SECONDS = 1.0
 _PIPE_COLUMNS = 200
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has seen enough, such as `head`, must not change the exit code."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 class Output:
     def __init__(self, wants_json: bool) -> None:
-        self._wants_json, self._stdout = wants_json, sys.stdout
-        self._console = Console(file=sys.stdout, highlight=False)
+        self._wants_json = wants_json
+        self._console = _Console(file=sys.stdout, highlight=False)
         if not self._console.is_terminal:
             self._console.width = _PIPE_COLUMNS
 
     def show(self, value: object, drawn: str | Callable[[], RenderableType]) -> None:
         if self._wants_json:
-            print(json.dumps(as_json(value)), file=self._stdout)
+            self._write(json.dumps(as_json(value)))
         elif isinstance(drawn, str):
-            self._console.print(plain(drawn), soft_wrap=True)
+            self._write(printable(drawn))
         else:
             self._console.print(drawn())
 
     def show_run(self, run: Run, *, detail: bool = False) -> None:
-        self.show(run, lambda: draw_run(run, detail=detail))
+        self.show(run, lambda: draw_run(run))
+        if not self._wants_json and (lines := describe_run(run, detail=detail)):
+            self._write(printable("\n".join(lines)))
+
+    def show_refusal(self, error: EnactorError) -> None:
+        print(printable(error), file=sys.stderr)
+        if self._wants_json:
+            problems = error.problems if isinstance(error, InvalidDefinition) else ()
+            found = [
+                {"file": each.file, "line": each.line, "node": each.node, "message": each.message}
+                for each in problems
+            ]
+            self.show({"error": {"kind": error.kind, "message": str(error)}, "problems": found}, "")
 
     def follow(self, engine: Engine, run: Run, timeout_seconds: float | None) -> Run:
         """Wait for a run, drawing it as it goes when someone is watching."""
@@ -57,6 +77,13 @@ class Output:
                 step = max(step, 10 * (time.monotonic() - now - step))
         return run
 
+    def _write(self, text: str) -> None:
+        """Unwrapped, so that a command or a line of JSON can be copied whole."""
+        try:
+            print(text, file=self._console.file, flush=True)
+        except BrokenPipeError:
+            self._console.on_broken_pipe()
+
 
 @contextmanager
 def answering(wants_json: bool) -> Iterator[Output]:
@@ -66,16 +93,5 @@ def answering(wants_json: bool) -> Iterator[Output]:
         with redirect_stdout(sys.stderr) if wants_json else nullcontext():
             yield output
     except EnactorError as error:
-        print(printable(error), file=sys.stderr)
-        if wants_json:
-            problems = error.problems if isinstance(error, InvalidDefinition) else ()
-            found = [
-                {"file": each.file, "line": each.line, "node": each.node, "message": each.message}
-                for each in problems
-            ]
-            print(
-                json.dumps(
-                    {"error": {"kind": error.kind, "message": str(error)}, "problems": found}
-                )
-            )
+        output.show_refusal(error)
         raise typer.Exit(EXIT_BAD_INPUT) from None

@@ -46,7 +46,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     return drawn
 
 
-def draw_run(run: Run, *, detail: bool = False) -> RenderableType:
+def draw_run(run: Run) -> RenderableType:
     revision = "one-off" if run.revision is None else f"revision {run.revision}"
     title = plain(f"{run.workflow} ({revision}), run {run.id}: ")
     title.append(run.status + (", incomplete" if run.incomplete else ""), _STYLES.get(run.status))
@@ -54,9 +54,13 @@ def draw_run(run: Run, *, detail: bool = False) -> RenderableType:
         (each.node, each.status, _items(each), each.attempt_count or "", _took(each), _note(each))
         for each in run.visits
     ]
+    return Group(title, table(("node", "status", "items", "tries", "took", "note"), rows))
+
+
+def describe_run(run: Run, *, detail: bool) -> list[str]:
+    """What follows the table: how the run ended, and what a person can do about it."""
     lines = [line for each in run.visits for line in _detail(each)] if detail else []
-    headings = ("node", "status", "items", "tries", "took", "note")
-    return Group(title, table(headings, rows), *map(plain, [*lines, *_ending(run, detail)]))
+    return [*lines, *_ending(run, detail)]
 
 
 def _items(visit: VisitView) -> str:
@@ -110,6 +114,8 @@ def _ending(run: Run, detail: bool) -> Iterable[str]:
         yield f"\n{_failure(run.error)}"
     if run.status == "paused":
         yield f"To go on: enactor resume {run.id} [--failed retry|drop|fail]"
+    elif not (run.at_rest or run.missing_actions):
+        yield f"\nIt has not ended. A worker goes on with it, or: enactor resume {run.id}"
     if run.missing_actions:
         yield f"\nNo running worker has {', '.join(run.missing_actions)}."
     for each in run.unknown[:_OUTPUT_ITEMS]:
@@ -117,6 +123,8 @@ def _ending(run: Run, detail: bool) -> Iterable[str]:
         yield f"  for {_json(each.items[0], _OUTPUT_CHARACTERS)}. Find out, then:"
         yield f"  enactor reconcile {run.id} --attempt {each.attempt} --happened --reason TEXT"
         yield "  or --did-not-happen [--retry]"
+    if len(run.unknown) > _OUTPUT_ITEMS:
+        yield f"\n... and {len(run.unknown) - _OUTPUT_ITEMS:,} more (--json shows all)"
     if run.status == "completed":
         yield f"\nOutput, {len(run.output):,} item{'' if len(run.output) == 1 else 's'}:"
         most = None if detail else _OUTPUT_CHARACTERS

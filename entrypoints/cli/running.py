@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from ...application.starting import admit_input
+from ...application.starting import admit_subject
 from ...application.views.shapes import Run
 from ...domain.execution.visit import Ruling
 from ...domain.refusals import InvalidInput
 from ..library.async_engine import timeout_seconds
+from ..library.base import reading
 from ..library.engine import Engine
 from .options import (
     Actor,
@@ -23,9 +24,10 @@ from .options import (
     Tenant,
     Timeout,
     Workflow,
-    json_or_path,
+    given_items,
+    given_value,
 )
-from .output import EXIT_BY_STATUS, EXIT_PARKED, Output, answering
+from .output import EXIT_BY_STATUS, EXIT_INTERRUPTED, EXIT_PARKED, Output, answering
 
 Input = Annotated[
     str | None,
@@ -51,16 +53,16 @@ def run(
 ) -> None:
     """Run a file once, without publishing it. Exits 0 completed, 1 failed, 2 refused, 3 parked."""
     with answering(as_json) as output, Target(db, app, tenant, actor).engine("own") as engine:
-        items, about = json_or_path(input_, "--input"), json_or_path(subject, "--subject")
         # Before the database is opened, so that bad input leaves no trace at all.
-        engine.validate(file)
-        admit_input(items)
+        with reading(file) as document:  # once, since it may be a pipe
+            engine.validate(document)
+        items, about = given_items(input_), admit_subject(given_value(subject, "--subject"))
         ended = _drive(
             engine,
             output,
             timeout,
             lambda: engine.start(
-                file, items, command_id=command_id, trigger=trigger, subject=about
+                document, items, command_id=command_id, trigger=trigger, subject=about
             ),
         )
     raise typer.Exit(EXIT_BY_STATUS.get(ended.status, EXIT_PARKED))
@@ -84,7 +86,7 @@ def start(
     """Run a published workflow. Exits as `run` does, or with --detach 0."""
     target = Target(db, app, tenant, actor)
     with answering(as_json) as output, target.engine(False if detach else "own") as engine:
-        items, about = json_or_path(input_, "--input"), json_or_path(subject, "--subject")
+        items, about = given_items(input_), given_value(subject, "--subject")
         ended = _drive(
             engine,
             output,
@@ -154,7 +156,7 @@ def reconcile(
     with answering(as_json) as output, target.engine(False if detach else "own") as engine:
         if happened is None:
             raise InvalidInput("say what you found: --happened or --did-not-happen")
-        given = json_or_path(result, "--result")
+        given = given_value(result, "--result")
         _drive(
             engine,
             output,
@@ -173,17 +175,19 @@ def reconcile(
 
 
 def _drive(engine: Engine, output: Output, timeout: str | None, begin: Callable[[], Run]) -> Run:
-    seconds = timeout_seconds(timeout)
+    seconds, interrupted = timeout_seconds(timeout), False
     with engine:
         latest = begin()
         try:
             if engine.settings.worker:
                 latest = output.follow(engine, latest, seconds)
         except KeyboardInterrupt:
-            note = f"Letting attempts finish. To go on later: enactor resume {latest.id}"
-            typer.echo(note, err=True)
-            raise
+            interrupted = True
+            note = "Letting attempts finish; Ctrl-C again leaves them in doubt."
+            typer.echo(f"{note} To go on later: enactor resume {latest.id}", err=True)
     if not latest.at_rest and engine.settings.worker and not latest.missing_actions:
         latest = engine.get(latest.id)  # attempts may have finished while the worker stopped
     output.show_run(latest)
+    if interrupted:
+        raise typer.Exit(EXIT_INTERRUPTED)
     return latest
