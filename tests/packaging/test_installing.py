@@ -1,0 +1,84 @@
+"""The package as a user gets it, outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ["domain", "application", "adapters", "entrypoints", "migrations"]
+UV = Path(sys.executable).with_name("uv")
+
+
+def run(*command, cwd):
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_", "ENACTOR_"))}
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in [*LAYERS, "examples"]:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, folder)
+    settings = ["-c", "user.name=test", "-c", "user.email=test@test", "-c", "commit.gpgsign=false"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Test"]):
+        run("git", *settings, *step, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A user's folder, with an empty environment in `.venv`."""
+    folder = tmp_path_factory.mktemp("home")
+    run(UV, "venv", "--python", sys.executable, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, source, home):
+    """The package's folder. Only its declared dependencies are installed beside it."""
+    requirement = f"enactor @ git+file://localhost{source}"
+    if request.param == "wheel":
+        # The wheel is built from the source archive, which checks that too.
+        run(UV, "build", "--python", sys.executable, "--out-dir", home / "dist", cwd=source)
+        (requirement,) = home.glob("dist/*.whl")
+    options = ["--python", ".venv", "--reinstall-package", "enactor"]
+    run(UV, "pip", "install", *options, "-c", ROOT / "constraints.txt", requirement, cwd=home)
+    (package,) = home.glob(".venv/lib/*/site-packages/enactor")
+    return package
+
+
+def test_enactor_run_works_beside_a_hosts_own_domain_package(installed, home, tmp_path):
+    (tmp_path / "domain.py").write_text("from enactor import Engine\nengine = Engine()\n")
+    example = [ROOT / "examples/large-orders.yaml", "--input", ROOT / "examples/orders.jsonl"]
+    command = [home / ".venv/bin/enactor", "run", *example, "--app", "domain:engine", "--json"]
+    assert json.loads(run(*command, cwd=tmp_path))["output"] == [
+        {"text": "Order 2 from south: 250"},
+        {"text": "Order 3 from north: 75"},
+    ]
+
+
+def test_the_type_marker_and_every_module_and_migration_ship(installed, source):
+    written = {each.relative_to(source) for n in LAYERS for each in (source / n).rglob("*.py")}
+    missing = {str(each) for each in written if not (installed / each).exists()}
+    assert missing == {"entrypoints/packaging/hatch_build.py", "entrypoints/public_api.py"}
+    assert (installed / "__init__.py").read_text() == (
+        source / "entrypoints/public_api.py"
+    ).read_text()
+    assert (installed / "py.typed").exists()
+
+
+def test_nothing_is_installed_outside_the_one_package(installed):
+    (record,) = installed.parent.glob("enactor-*.dist-info/RECORD")
+    files = [each.partition(",")[0] for each in record.read_text().splitlines()]
+    others = [each for each in files if not each.startswith(("enactor/", record.parent.name))]
+    assert others == ["../../../bin/enactor"]
