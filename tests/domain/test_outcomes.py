@@ -1,0 +1,88 @@
+"""What a report proves: past, request, result."""
+
+import pytest
+
+from enactor import Conflict, Failure
+from enactor.domain.attempt import Attempt, Doubtful, Failed, Lost, Succeeded
+from enactor.domain.execution.decide import Reconcile, ReportResult, decide, decide_claim
+from enactor.domain.execution.evolve import replay
+from enactor.domain.items import Answer
+from enactor.domain.outcome import decide_first
+from support.histories import in_flight
+
+ANSWER = Answer([])
+WHY = Failure("error", "act", "why")
+
+
+def after(execution, *commands):
+    for command in commands:
+        replay(decide(execution, command, 2.0), execution)
+    return execution
+
+
+def names(events):
+    return [each.stored_name for each in events]
+
+
+@pytest.mark.parametrize("report", [Doubtful(WHY), Lost()])
+@pytest.mark.parametrize(
+    ("effect", "verdict"),
+    [
+        ("pure", "failed"),
+        ("read", "failed"),
+        ("transactional", "failed"),
+        ("idempotent", "unknown"),
+        ("once", "unknown"),
+    ],
+)
+def test_silence_proves_failure_only_where_nothing_could_have_changed(effect, report, verdict):
+    attempt = Attempt(0, 0, 0, 0, effect, "worker", 0.0)
+    assert decide_first(attempt, report, "act", 1.0).stored_name == f"outcome.{verdict}"
+
+
+def test_a_takeover_makes_an_open_once_attempt_unknown():
+    assert names(decide_claim(in_flight("once"), "another", 2.0)) == [
+        "execution.claimed",
+        "outcome.unknown",
+        "unit.reconciliation_required",
+    ]
+
+
+def test_the_same_report_twice_changes_nothing():
+    report = ReportResult(0, Succeeded(ANSWER))
+    assert decide(after(in_flight("once"), report), report, 3.0) == []
+
+
+@pytest.mark.parametrize(
+    ("late", "verdict"), [(Succeeded(ANSWER), "succeeded"), (Failed(WHY), "failed")]
+)
+def test_a_late_result_settles_an_unknown_outcome(late, verdict):
+    execution = after(in_flight("once"), ReportResult(0, Lost()), ReportResult(0, late))
+    known = execution.outcomes[0]
+    assert (known.verdict, known.asserted, execution.unknown) == (verdict, False, {})
+
+
+def test_late_silence_settles_nothing():
+    execution = after(in_flight("once"), ReportResult(0, Lost()))
+    assert decide(execution, ReportResult(0, Doubtful(WHY)), 3.0) == []
+
+
+def test_a_late_success_overrules_a_person_and_calls_off_the_retry():
+    execution = after(
+        in_flight("once"),
+        ReportResult(0, Lost()),
+        Reconcile(0, "retry", "not on the statement", "clerk"),
+        ReportResult(0, Succeeded(ANSWER)),
+    )
+    assert (execution.outcomes[0].verdict, execution.outcomes[0].contradicted) == (
+        "succeeded",
+        True,
+    )
+    assert not execution.startable_visits
+
+
+def test_an_outcome_is_settled_only_once():
+    finding = Reconcile(0, ANSWER, "on the statement", "clerk")
+    execution = after(in_flight("once"), ReportResult(0, Lost()), finding)
+    with pytest.raises(Conflict, match="no unknown outcome"):
+        decide(execution, finding, 3.0)
