@@ -10,6 +10,8 @@ from ..domain.execution.state import Execution, Status
 from ..domain.failures import FailureKind
 from ..domain.refusals import EnactorError
 
+PAUSE_AFTER_OUTAGE_SECONDS = 0.5
+
 
 class Append(NamedTuple):
     stream: str

@@ -74,8 +74,9 @@ class InvalidDefinition(InvalidInput):
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest valid one or else the first few."""
     names, text = list(known), str(name)[:100]
-    if nearest := get_close_matches(text, names, n=1):
-        return f"unknown {what} {text!r}; did you mean {nearest[0]!r}?"
+    by_folded = {each.casefold(): each for each in names}
+    if nearest := get_close_matches(text.casefold(), by_folded, n=1):
+        return f"unknown {what} {text!r}; did you mean {by_folded[nearest[0]]!r}?"
     return f"unknown {what} {text!r}; " + (
         f"choose from {listed(names)}" if names else "none exists"
     )

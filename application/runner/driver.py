@@ -12,7 +12,7 @@ from ...domain.execution.events import ExecutionReleased, UnitComputed, UnitReje
 from ...domain.execution.visit import Visit
 from ...domain.failures import Failure, root_cause, storable
 from ...domain.flow.agenda import bookkeeping, next_visit
-from ..commit import StorageError
+from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, StorageError, StorageUnavailable
 from ..nodes.computing import compute_answer
 from ..nodes.context import ActionContext
 from ..nodes.station import Program, Station
@@ -114,7 +114,10 @@ class Driver:
             transaction = await self._ports.journal.begin(asynchronous=call.station.node.is_async)
         except StorageError as error:
             self._on_report(call, None, True)
-            return failed_transaction(call, error), None
+            if not isinstance(error, StorageUnavailable):
+                return failed_transaction(call, error), None
+            await asyncio.sleep(PAUSE_AFTER_OUTAGE_SECONDS)
+            return Lost(called=False), None
         reported: asyncio.Future[Report] = asyncio.get_running_loop().create_future()
         self._transacting = call, reported
         self._flying[call.attempt.id] = call

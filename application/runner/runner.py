@@ -19,7 +19,7 @@ from ...domain.commands import Receipt
 from ...domain.execution.decide import Command, ReportResult, decide
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
-from ..commit import StorageError, StorageUnavailable, VersionConflict
+from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, StorageError, StorageUnavailable, VersionConflict
 from ..ports import Transaction
 from ..streams import Stream
 from .bell import Bell
@@ -34,7 +34,6 @@ log = logging.getLogger("enactor")
 # How long events may stay unstored while pure handlers run, in the hope of sharing a commit.
 _RIDE_ALONG_SECONDS = 0.25
 _PAUSE_AFTER_CONFLICT_SECONDS = 0.02
-_PAUSE_AFTER_OUTAGE_SECONDS = 0.5
 
 
 @dataclass(slots=True)
@@ -257,7 +256,7 @@ class Runner:
                 raise error
             self._bell.ring()
             if not isinstance(error, VersionConflict):
-                await asyncio.sleep(_PAUSE_AFTER_OUTAGE_SECONDS)
+                await asyncio.sleep(PAUSE_AFTER_OUTAGE_SECONDS)
             elif not was_new:
                 await asyncio.sleep(_PAUSE_AFTER_CONFLICT_SECONDS)
 

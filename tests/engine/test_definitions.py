@@ -17,6 +17,7 @@ def problems(graph):
         (flow("start -> outt", out="output"), "unknown node 'outt'; did you mean 'out'?"),
         (line(a="sett"), "node 'a': unknown type 'sett'; did you mean 'set'?"),
         (line(a=node("limit", {"count": 1, "kep": "last"})), "did you mean 'keep'?"),
+        (line(a="SET"), "did you mean 'set'?"),
         (line(a="limit"), "param 'count' is required"),
         (line(a=node("limit", {"count": "many"})), "param 'count'"),
         (line(a=node("if", when(1, "is", 1)), b="output"), "unknown output 'main'"),

@@ -273,7 +273,6 @@ def test_a_constraint_that_is_checked_at_commit_fails_the_attempt(emptied_postgr
     assert "orders_n_key" in run.error.message
 
 
-@pytest.mark.xfail(strict=True, reason="the driver counts a failure to begin as a failed attempt")
 def test_an_outage_before_the_handler_is_called_spends_no_attempt(lone_engine, monkeypatch):
     async def unavailable_once(journal, **_):
         monkeypatch.undo()
