@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from ..domain.commands import Receipt
 from ..domain.events import Event
 from ..domain.execution.state import Execution, Status
 from ..domain.failures import FailureKind
+from ..domain.messages import Message
 from ..domain.refusals import EnactorError
+from ..domain.waitpoint import Waitpoint
 
 PAUSE_AFTER_OUTAGE_SECONDS = 0.5
 
@@ -34,6 +36,8 @@ class RunRow(NamedTuple):
     tenant: str
     workflow: str
     revision: int | None
+    parent: str | None
+    root: str | None  # the run that its calls began with, if that is another
     needs: str
     created_at: float
     finished_at: float | None
@@ -57,12 +61,67 @@ class DefinitionRow(NamedTuple):
     updated_at: float
 
 
+class OpenWait(NamedTuple):
+    path: str
+    node: str
+    waitpoint: Waitpoint
+
+
+class WaitKey(NamedTuple):
+    tenant: str
+    run: str
+    number: int
+
+
+class WaitRow(NamedTuple):
+    tenant: str
+    run: str
+    number: int
+    workflow: str
+    kind: str
+    state: OpenWait
+
+
+class SubscriptionRow(NamedTuple):
+    key: str
+    run: str
+
+
+class CorrelationRow(NamedTuple):
+    tenant: str
+    event: str
+    digest: str
+    state: tuple[str, ...]  # the fields
+
+
+class EventRow(NamedTuple):
+    key: str
+    stamp: float
+    id: str
+    state: Message
+
+
+class UndeliveredRow(NamedTuple):
+    """An event that some of its subscribers may not have heard."""
+
+    key: str
+    stamp: float
+    id: str
+
+
+Row: TypeAlias = (
+    RunRow | DefinitionRow | WaitRow | SubscriptionRow | CorrelationRow | EventRow | UndeliveredRow
+)
+Removal: TypeAlias = WaitKey | SubscriptionRow | UndeliveredRow
+
+
 @dataclass(slots=True)
 class Commit:
     appends: Sequence[Append]
-    rows: Sequence[RunRow | DefinitionRow] = ()
+    rows: Sequence[Row] = ()
     receipts: Sequence[Receipt] = ()
     guards: Sequence[Guard] = ()
+    removals: Sequence[Removal] = ()
 
 
 class VersionConflict(EnactorError):

@@ -2,6 +2,7 @@
 
 from .nodes.catalog import Catalog
 from .ports import Ports
+from .readers import Readers
 from .runner.runners import Runners
 from .runner.worker import Worker, WorkerOptions
 from .watchers import Watchers
@@ -11,17 +12,14 @@ from .workflows import Workflows
 class Core:
     def __init__(self, ports: Ports, catalog: Catalog) -> None:
         self.ports, self.catalog = ports, catalog
-        self.workflows = Workflows(ports.journal, catalog)
+        self.workflows = Workflows(ports, catalog)
+        self.readers = Readers(ports.journal)
         self.watchers = Watchers(ports.directory, self.is_driving)
         self.runners = Runners(ports, self.workflows, self.watchers.at_rest)
 
     def is_driving(self, run_id: str) -> bool:
         runner = self.runners.get(run_id)
         return runner is not None and runner.driving
-
-    def adopt(self, run_id: str) -> None:
-        if self.runners.worker:
-            self.runners.worker.adopt(run_id)
 
     async def start_worker(self, options: WorkerOptions) -> None:
         await Worker(self.runners, self.catalog, options).start()

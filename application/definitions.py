@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..domain import limits
-from ..domain.commands import Caller, check_identifier
+from ..domain.commands import Caller
 from ..domain.definition.aggregate import Definition, decide_publish, decide_save_draft, evolve
 from ..domain.definition.parsing import workflow_name
 from ..domain.definition.validation import validate
 from ..domain.events import Event
-from ..domain.refusals import NotFound, unknown
 from ..domain.values import Json, JsonObject, admit, copy
 from .commit import Append, Commit, DefinitionRow
 from .core import Core
 from .pipeline import Ticket
 from .ports import Loaded
+from .projections import correlation_rows
 from .views.shapes import Draft, Published, WorkflowSummary, instant
 from .workflows import definition_stream
 
@@ -22,14 +22,6 @@ from .workflows import definition_stream
 def admit_document(written: object) -> JsonObject:
     document: JsonObject = admit(written, "the definition", limits.DEFINITION_BYTES)[0]
     return document
-
-
-async def existing(core: Core, caller: Caller, name: str) -> Loaded[Definition]:
-    loaded = await core.workflows.current(caller.tenant, check_identifier(name, "a workflow name"))
-    if not loaded.version:
-        known = await core.ports.directory.definitions(caller.tenant)
-        raise NotFound(unknown("workflow", name, (row.name for row in known)))
-    return loaded
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +72,7 @@ class GetDraft:
     workflow: str
 
     async def answer(self, core: Core, caller: Caller) -> Draft:
-        definition = (await existing(core, caller, self.workflow)).state
+        definition = await core.workflows.existing(caller.tenant, self.workflow)
         return Draft(definition.name, definition.draft_version, copy(definition.draft))
 
 
@@ -90,7 +82,7 @@ class GetRevision:
     number: int | None
 
     async def answer(self, core: Core, caller: Caller) -> JsonObject:
-        definition = (await existing(core, caller, self.workflow)).state
+        definition = await core.workflows.existing(caller.tenant, self.workflow)
         document: JsonObject = copy(definition.revision(self.number)[1].document)
         return document
 
@@ -117,6 +109,7 @@ async def _store(
         commit.appends = (Append(stream, loaded.version + 1, events),)
         commit.rows = (
             DefinitionRow(after.tenant, after.name, newest, after.draft_version, after.updated_at),
+            *(correlation_rows(after.tenant, after.revisions[-1]) if newest else ()),
         )
     if commit.appends or commit.receipts:
         await core.ports.journal.commit(commit)

@@ -1,59 +1,57 @@
-"""Use cases: looking at executions, waiting for them, and resuming a paused one."""
+"""Use cases: looking at executions, and waiting for them."""
 
 import asyncio
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import get_args
 
 from ..domain.commands import Caller, check_identifier
-from ..domain.execution import decide
 from ..domain.execution.state import Execution, Status
-from ..domain.execution.visit import Ruling
 from ..domain.refusals import InvalidInput, NotFound, unknown
-from ..domain.values import Json
 from .commit import RunRow
 from .core import Core
-from .pipeline import Ticket
 from .ports import RunFilter
 from .views.run import run_summary, run_view
 from .views.shapes import Run, RunSummary
 
 MAX_PAGE = 1_000
+# How soon a wait's own timeout must be for a caller who set no limit to sit through it.
+PATIENCE_SECONDS = 5.0
+
 _RUN_ID = re.compile(r"[0-9a-f]{32}")
+_FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 0.005, 0.25
+
+
+def is_run_id(value: object) -> bool:
+    return isinstance(value, str) and _RUN_ID.fullmatch(value) is not None
+
+
+def check_page(limit: int, workflow: str | None) -> None:
+    if type(limit) is not int or not 1 <= limit <= MAX_PAGE:
+        raise InvalidInput(f"limit must be from 1 to {MAX_PAGE:,}")
+    if workflow is not None:
+        check_identifier(workflow, "a workflow name")
 
 
 async def row_of(core: Core, caller: Caller, run_id: str) -> RunRow:
     """Another tenant's run is no different from one that does not exist."""
-    row = await core.ports.directory.run(run_id) if _is_run_id(run_id) else None
+    row = await core.ports.directory.run(run_id) if is_run_id(run_id) else None
     if row is None or row.tenant != caller.tenant:
         raise core.runners.missing(run_id)
     return row
 
 
-async def load(core: Core, caller: Caller, run_id: str, *, whole: bool) -> Execution:
-    loaded = await core.ports.journal.execution(run_id, whole=whole) if _is_run_id(run_id) else None
-    if loaded is None or loaded.state.charter.tenant != caller.tenant:
+@asynccontextmanager
+async def looking_at(core: Core, caller: Caller, run_id: str) -> AsyncIterator[Execution]:
+    if not is_run_id(run_id):
         raise core.runners.missing(run_id)
-    return loaded.state
-
-
-async def send(core: Core, ticket: Ticket, run_id: str, command: decide.Command) -> Run:
-    """Have a command decided and stored, for a run that is known to be the caller's."""
-    core.adopt(run_id)
-    run = await core.runners.send(
-        run_id,
-        command,
-        ticket.receipts(run_id),
-        lambda execution: run_view(execution) if execution.whole else None,
-        insistent=ticket.conflicts > 0,
-    )
-    return run or await GetRun(run_id).answer(core, ticket.caller)
-
-
-def _is_run_id(value: object) -> bool:
-    return isinstance(value, str) and _RUN_ID.fullmatch(value) is not None
+    async with core.readers.borrow(run_id) as execution:
+        if execution is None or execution.charter.tenant != caller.tenant:
+            raise core.runners.missing(run_id)
+        yield execution
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,43 +60,64 @@ class GetRun:
     full: bool = False
 
     async def answer(self, core: Core, caller: Caller) -> Run:
-        execution = await load(core, caller, self.run_id, whole=True)
-        missing = await _missing_actions(core, execution)
-        return await core.ports.threads.run(
-            partial(run_view, execution, full=self.full, missing=missing)
-        )
+        async with looking_at(core, caller, self.run_id) as execution:
+            missing = await _missing_actions(core, execution)
+            draw = partial(run_view, execution, full=self.full, missing=missing)
+            may_be_large = self.full or execution.output
+            run = await core.ports.threads.run(draw) if may_be_large else draw()
+            doubtful = list(execution.kin.doubtful)
+        for child in doubtful:
+            theirs = (await GetRun(child).answer(core, caller)).unknown
+            run = replace(run, unknown=run.unknown + theirs)
+        return run
 
 
 async def _missing_actions(core: Core, execution: Execution) -> list[str]:
-    """What the best-equipped live worker lacks, for a run that none of them can take."""
+    """What the best-equipped live worker lacks, for a run or child that none of them can take."""
     if execution.at_rest or core.is_driving(execution.charter.id):
         return []
     workers = await core.ports.leases.live_node_types()
     if core.runners.worker:
         workers.append(core.catalog.offered)
-    needs = set(execution.charter.needs)
+    needs, owner = set(execution.charter.needs), execution.owner
+    if not execution.has_work and (child := next(iter(execution.kin.moving), None)):
+        row = await core.ports.directory.run(child)
+        needs, owner = (set(row.needs.split()), row.owner) if row else (needs, owner)
     lacking = min((sorted(needs - offered) for offered in workers), key=len, default=[])
-    if lacking and execution.owner and await core.ports.leases.is_live(execution.owner):
+    if lacking and owner and await core.ports.leases.is_live(owner):
         return []
     return lacking
 
 
 @dataclass(slots=True)
 class WaitForRun:
+    """A parked run is waited for only if its own timeout comes before the caller's."""
+
     run_id: str
     timeout_seconds: float | None
 
     async def answer(self, core: Core, caller: Caller) -> Run:
         if self.timeout_seconds is None:
-            return await self._until_at_rest(core, caller)
+            return await self._sit(core, caller, PATIENCE_SECONDS)
         with suppress(TimeoutError):
             async with asyncio.timeout(self.timeout_seconds):
-                return await self._until_at_rest(core, caller)
+                return await self._sit(core, caller, self.timeout_seconds)
         return await GetRun(self.run_id).answer(core, caller)
+
+    async def _sit(self, core: Core, caller: Caller, seconds: float) -> Run:
+        now, pause = core.ports.clock.now, _FIRST_LOOK_SECONDS
+        horizon = now() + seconds
+        while True:
+            run = await self._until_at_rest(core, caller)
+            due = run.due_at and run.due_at.timestamp()
+            if not due or due > horizon or now() > horizon + PATIENCE_SECONDS:
+                return run
+            await asyncio.sleep(min(pause, max(due - now(), _FIRST_LOOK_SECONDS)))
+            pause = min(2 * pause, _LAST_LOOK_SECONDS)
 
     async def _until_at_rest(self, core: Core, caller: Caller) -> Run:
         run_id = self.run_id
-        finished = core.watchers.just_finished.take(run_id) if _is_run_id(run_id) else None
+        finished = core.watchers.just_finished.take(run_id) if is_run_id(run_id) else None
         while finished is None or finished.charter.tenant != caller.tenant:
             with core.watchers.watching(str(run_id)) as watch:
                 runner = core.runners.get(str(run_id))
@@ -114,9 +133,10 @@ class WaitForRun:
         except NotFound as missing:
             hint = "if it was started in a transaction, commit that before waiting"
             raise NotFound(f"{missing}; {hint}") from None
-        core.adopt(row.id)
-        if core.runners.worker and row.wakes_a_worker:
-            core.runners.worker.look_for_work()
+        if worker := core.runners.worker:
+            worker.adopt(row.root or row.id)
+            if row.wakes_a_worker and not row.at_rest:
+                worker.look_for_work()
         return not row.at_rest
 
 
@@ -126,31 +146,10 @@ class ListRuns:
 
     async def answer(self, core: Core, caller: Caller) -> list[RunSummary]:
         wanted = self.wanted
+        check_page(wanted.limit, wanted.workflow)
         if wanted.status is not None and wanted.status not in get_args(Status):
             raise InvalidInput(unknown("status", wanted.status, get_args(Status)))
-        if not 1 <= wanted.limit <= MAX_PAGE:
-            raise InvalidInput(f"limit must be from 1 to {MAX_PAGE:,}")
-        if wanted.before is not None and not _is_run_id(wanted.before):
-            raise InvalidInput("`before` must be the id of a run")
-        if wanted.workflow is not None:
-            check_identifier(wanted.workflow, "a workflow name")
+        for name in ("before", "parent", "root"):
+            if (run_id := getattr(wanted, name)) is not None and not is_run_id(run_id):
+                raise InvalidInput(f"`{name}` must be the id of a run")
         return [run_summary(row) for row in await core.ports.directory.runs(caller.tenant, wanted)]
-
-
-@dataclass(frozen=True, slots=True)
-class Resume:
-    run_id: str
-    ruling: Ruling
-
-    def content(self) -> Json:
-        return ["resume", self.run_id, self.ruling]
-
-    async def carry_out(self, core: Core, ticket: Ticket) -> Run:
-        if self.ruling not in get_args(Ruling):
-            raise InvalidInput(unknown("choice", self.ruling, get_args(Ruling)))
-        await row_of(core, ticket.caller, self.run_id)
-        command = decide.Resume(self.ruling, ticket.caller.actor)
-        return await send(core, ticket, self.run_id, command)
-
-    async def recall(self, core: Core, caller: Caller, result: str) -> Run:
-        return await GetRun(result).answer(core, caller)

@@ -32,6 +32,13 @@ class Ticket:
             return ()
         return (Receipt(self.caller.tenant, self.command_id, self.fingerprint, result),)
 
+    async def first_result(self, core: Core) -> str | None:
+        """What the receipt holds, if this command is a repeat."""
+        if self.command_id is None:
+            return None
+        first = await core.ports.journal.receipt(self.caller.tenant, self.command_id)
+        return first.result_for(self.fingerprint) if first else None
+
 
 class Query(Protocol[_View]):
     async def answer(self, core: Core, caller: Caller) -> _View: ...
@@ -60,12 +67,12 @@ async def execute(
         check_identifier(command_id, "a command id")
         digest = fingerprint(command.content())
     for conflicts in range(_TRIES):
+        ticket = Ticket(caller, command_id, digest, conflicts)
         try:
-            return await command.carry_out(core, Ticket(caller, command_id, digest, conflicts))
+            return await command.carry_out(core, ticket)
         except (Refusal, VersionConflict) as error:
-            first = command_id and await core.ports.journal.receipt(caller.tenant, command_id)
-            if first:
-                return await command.recall(core, caller, first.result_for(digest))
+            if first := await ticket.first_result(core):
+                return await command.recall(core, caller, first)
             if isinstance(error, Refusal):
                 raise
         await asyncio.sleep(_BACKOFF_SECONDS * conflicts * core.ports.entropy.chance())

@@ -8,7 +8,9 @@ from typing import Any, Generic, Protocol, TypeVar
 from ..domain.commands import Receipt
 from ..domain.events import Event
 from ..domain.execution.state import Execution, Status
-from .commit import Commit, DefinitionRow, RunRow
+from ..domain.messages import Correlation, Message
+from ..domain.waitpoint import SchemaCheck, WaitKind
+from .commit import Commit, DefinitionRow, RunRow, WaitRow
 
 T = TypeVar("T")
 
@@ -64,6 +66,17 @@ class RunFilter:
     with_unknown: bool = False
     before: str | None = None
     limit: int = 50
+    parent: str | None = None
+    root: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class WaitFilter:
+    run: str | None = None
+    workflow: str | None = None
+    kind: WaitKind | None = None
+    after: tuple[str, int] | None = None
+    limit: int = 50
 
 
 class Directory(Protocol):
@@ -78,6 +91,26 @@ class Directory(Protocol):
 
     async def definitions(self, tenant: str) -> list[DefinitionRow]: ...
 
+    async def descendants(self, root: str, most: int) -> int: ...
+
+    async def waits(self, tenant: str, wanted: WaitFilter) -> list[WaitRow]:
+        """Open ones, the oldest run's first."""
+
+
+class Noticeboard(Protocol):
+    """The events that were emitted, and the runs that listen for them."""
+
+    async def now(self) -> float:
+        """By one clock for all machines, since it decides whether an event came after a start."""
+
+    async def correlations(self, tenant: str, event: str) -> list[Correlation]: ...
+
+    async def events(self, keys: Sequence[str], since: float) -> list[Message]: ...
+
+    async def subscribers(self, keys: Sequence[str]) -> list[str]: ...
+
+    async def undelivered(self, before: float) -> list[Message]: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Appetite:
@@ -85,7 +118,7 @@ class Appetite:
 
     room: int
     lacking: Collection[str]  # values of `needs` that it cannot meet
-    only: Collection[str] | None
+    only: Collection[str] | None  # these runs and their descendants
     busy: bool  # whether it owns anything that could have been knocked on
 
 
@@ -125,8 +158,8 @@ class Dispatcher(Protocol):
     def poll_seconds(self) -> float:
         """How often a worker should look for work although nothing woke it."""
 
-    async def listen(self, wake: Callable[[], None]) -> None:
-        """Call `wake` whenever there may be work, until cancelled."""
+    async def listen(self, wake: Callable[[Sequence[str]], None]) -> None:
+        """Call `wake` whenever there may be work, until cancelled: with all its runs, or none."""
 
 
 class Alarm(Protocol):
@@ -144,6 +177,9 @@ class Entropy(Protocol):
     def new_id(self) -> str:
         """32 hexadecimal digits, which sort by the time they were made."""
 
+    def secret(self) -> str:
+        """32 hexadecimal digits that nobody can guess."""
+
     def chance(self) -> float:
         """A number from 0 up to 1."""
 
@@ -158,7 +194,9 @@ class Ports:
     journal: Journal
     directory: Directory
     leases: Leases
+    noticeboard: Noticeboard
     dispatcher: Dispatcher
     clock: Clock
     entropy: Entropy
     threads: Threads
+    check_schema: SchemaCheck

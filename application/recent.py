@@ -16,6 +16,9 @@ class Recent(Generic[_K, _V]):
         self._entries: OrderedDict[_K, tuple[_V, int]] = OrderedDict()
         self._most, self._room = most, most_bytes
 
+    def __contains__(self, key: _K) -> bool:
+        return key in self._entries
+
     def get(self, key: _K) -> _V | None:
         if key not in self._entries:
             return None

@@ -6,19 +6,21 @@ from typing import Literal
 from ..domain.attempt import Attempt
 from ..domain.commands import Caller
 from ..domain.definition.parsing import parse_graph
-from ..domain.execution import decide
+from ..domain.execution import commands
+from ..domain.execution.decide.results import unknown_attempt
 from ..domain.execution.state import Execution
 from ..domain.failures import storable
 from ..domain.items import MAIN, Answer
 from ..domain.refusals import InvalidInput, listed
 from ..domain.values import Json
 from .core import Core
-from .executions import GetRun, load, send
+from .executions import GetRun, looking_at
 from .nodes.answers import AnswerBuilder, Target
-from .nodes.context import Input
+from .nodes.context import inputs_at
 from .nodes.replies import Outputs
 from .nodes.schemas import ResultSchema
 from .pipeline import Ticket
+from .sending import send
 from .views.shapes import Run
 
 
@@ -38,15 +40,31 @@ class Reconcile:
 
     async def carry_out(self, core: Core, ticket: Ticket) -> Run:
         self._check()
-        execution = await load(core, ticket.caller, self.run_id, whole=False)
-        attempt = decide.unknown_attempt(execution, self.attempt)
-        finding = await self._answer(core, execution, attempt) if self.happened else self.then
-        reason, actor = storable(self.reason), ticket.caller.actor
-        command = decide.Reconcile(attempt.id, finding or "fail", reason, actor)
-        return await send(core, ticket, self.run_id, command)
+        caller = ticket.caller
+        run_id = await self._run_in_doubt(core, caller)
+        async with looking_at(core, caller, run_id) as execution:
+            attempt = unknown_attempt(execution, self.attempt)
+            finding = await self._answer(core, execution, attempt) if self.happened else self.then
+        command = commands.Reconcile(
+            attempt.id, finding or "fail", storable(self.reason), caller.actor
+        )
+        await send(core, ticket, run_id, command, self.run_id)
+        return await self.recall(core, caller, self.run_id)
 
     async def recall(self, core: Core, caller: Caller, result: str) -> Run:
         return await GetRun(result).answer(core, caller)
+
+    async def _run_in_doubt(self, core: Core, caller: Caller) -> str:
+        """A child's unknown outcome shows in its parent, and can be settled there."""
+        async with looking_at(core, caller, self.run_id) as execution:
+            if not execution.kin.doubtful:
+                return self.run_id
+        doubts = (await GetRun(self.run_id).answer(core, caller)).unknown
+        runs = {each.run: None for each in doubts if self.attempt in (None, each.attempt)}
+        if len(runs) > 1:
+            children = listed(run for run in runs if run != self.run_id)
+            raise InvalidInput(f"outcomes are unknown in several runs; first settle {children}")
+        return next(iter(runs), self.run_id)
 
     def _check(self) -> None:
         if not isinstance(self.happened, bool):
@@ -64,8 +82,8 @@ class Reconcile:
         """The asserted result, put through the checks that the handler's own would have met."""
         visit = execution.visits[attempt.visit]
         revision = await core.workflows.revision_of(execution.charter)
-        written = parse_graph(revision.document, []).nodes[visit.node]
-        node = core.catalog.find(written.type, revision.versions[visit.node])
+        written = parse_graph(revision.document, []).places()[visit.place]
+        node = core.catalog.find(written.type, revision.versions[visit.place])
         only_records = visit.stopping and self.result is None and self.output is None
         if only_records:
             target = Target(written.key, None, (MAIN,), ResultSchema(None))
@@ -78,8 +96,7 @@ class Reconcile:
             target = Target.of(written, node)
         if self.result is None and (required := target.result.required_fields):
             raise InvalidInput(f"give the result of {written.type}, with {listed(required)}")
-        numbers = [(at, visit.inputs[at]) for at in visit.units[attempt.unit].positions]
-        inputs = [Input(at, number, execution.items[number]) for at, number in numbers]
+        inputs = inputs_at(execution, visit, visit.units[attempt.unit].positions)
         builder = AnswerBuilder(target, inputs, wrote=True)
         if node is not None and node.traits.batch:
             results = [None] * len(inputs) if self.result is None else self.result

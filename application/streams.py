@@ -5,11 +5,14 @@ from collections.abc import Iterable, Sequence
 from ..domain.commands import Receipt
 from ..domain.events import Event
 from ..domain.execution import snapshot
+from ..domain.execution.arrivals import commute
 from ..domain.execution.bindings import Lineage
 from ..domain.execution.events import ExecutionStarted
 from ..domain.execution.evolve import begin, evolve, replay
 from ..domain.execution.state import Execution
-from .commit import Append, Commit, Guard, RunRow
+from ..domain.flow.family import report_if_changed
+from . import projections
+from .commit import Append, Commit, Guard, Removal, Row
 from .ports import Journal, Loaded
 
 SNAPSHOT_AFTER_EVENTS = 200
@@ -18,15 +21,25 @@ SNAPSHOT_AFTER_EVENTS = 200
 class Stream:
     """The state runs ahead of the store by `pending`. If a commit fails, throw the stream away."""
 
-    __slots__ = ("_row", "_unsnapshotted", "execution", "guards", "lineage", "pending", "version")
+    __slots__ = (
+        "_row",
+        "_unsnapshotted",
+        "execution",
+        "guards",
+        "lineage",
+        "offspring",
+        "pending",
+        "version",
+    )
 
     def __init__(self, loaded: Loaded[Execution]) -> None:
         self.execution, self.version = loaded.state, loaded.version
         self.lineage = Lineage(self.execution)
         self.pending: list[Event] = []
         self.guards: Sequence[Guard] = ()
+        self.offspring: list[tuple[Stream, Commit]] = []  # to be born with the pending events
         self._unsnapshotted = loaded.events_since_snapshot
-        self._row: tuple[object, ...] | None = None
+        self._row: object = None
 
     @classmethod
     def opened_by(cls, started: ExecutionStarted) -> "Stream":
@@ -40,12 +53,21 @@ class Stream:
             evolve(execution, happened)
             pending.append(happened)
 
+    def report_to_parent(self) -> None:
+        if self.execution.charter.reports_to:
+            self.record(report_if_changed(self.execution))
+
     async def catch_up(self, journal: Journal) -> None:
         assert not self.pending, "what others wrote cannot be folded in behind our own events"
-        news = await journal.events_after(self.execution.charter.id, self.version)
-        replay(news.state, self.execution)
-        self.version, self._row = news.version, None
-        self._unsnapshotted += len(news.state)
+        self._fold_in(await journal.events_after(self.execution.charter.id, self.version))
+
+    def rebase(self, lost: Append, news: Loaded[list[Event]]) -> bool:
+        """Take back events that lost their version, if they can just as well follow the news."""
+        if news.version < lost.version or not commute(lost.events, news.state):
+            return False
+        self._fold_in(news)
+        self.pending = list(lost.events)
+        return True
 
     def take_commit(self, worker: str | None, receipts: Sequence[Receipt]) -> Commit:
         """Hand over what is pending, as the next version."""
@@ -53,8 +75,24 @@ class Stream:
         self.pending, self.guards = [], ()
         self.version += 1
         self._unsnapshotted += len(events)
-        append = Append(execution.charter.id, self.version, events, self._snapshot_if_due())
-        return Commit((append,), self._row_if_changed(worker), receipts, guards)
+        charter = execution.charter
+        appends = [Append(charter.id, self.version, events, self._snapshot_if_due())]
+        rows = self._row_if_changed(worker)
+        removals: list[Removal] = []
+        if execution.waitpoints or execution.inbox.subscriptions:
+            waits, removals = projections.waiting_changes(execution, events)
+            rows += waits
+        if self.version == 1 and charter.one_off:
+            rows += projections.correlation_rows(charter.tenant, charter.one_off)
+        for _, birth in self.offspring:
+            appends += birth.appends
+            rows += birth.rows
+        return Commit(appends, rows, receipts, guards, removals)
+
+    def _fold_in(self, news: Loaded[list[Event]]) -> None:
+        replay(news.state, self.execution)
+        self.version, self._row = news.version, None
+        self._unsnapshotted += len(news.state)
 
     def _snapshot_if_due(self) -> Execution | None:
         # Only a parked execution is ever loaded to go on. Waiting until the events outweigh the
@@ -67,24 +105,14 @@ class Stream:
         self._unsnapshotted = 0
         return snapshot.compacted(execution)
 
-    def _row_if_changed(self, worker: str | None) -> tuple[RunRow, ...]:
+    def _row_if_changed(self, worker: str | None) -> list[Row]:
         execution = self.execution
-        charter, owner = execution.charter, execution.owner
-        due_at = charter.created_at if owner or execution.has_work else execution.next_deadline
-        knocked = owner is not None and owner != worker
-        changing = (execution.status, len(execution.unknown), execution.at_rest, due_at, owner)
-        if changing == self._row and not knocked:
-            return ()
-        self._row = changing
-        row = RunRow(
-            charter.id,
-            charter.tenant,
-            charter.workflow,
-            charter.revision,
-            " ".join(charter.needs),
-            charter.created_at,
-            execution.finished_at,
-            *changing,
-            knocked,
-        )
-        return (row,)
+        # From one step to the next nothing in the row changes, so it is not even built.
+        if worker is not None and execution.owner == worker and execution.open_attempts:
+            brief = (worker, execution.status, len(execution.unknown), len(execution.kin.doubtful))
+            if brief == self._row:
+                return []
+            self._row = brief
+        else:
+            self._row = None
+        return [projections.run_row(execution, worker)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import Context
 
+from ..domain.execution.snapshot import footprint_bytes
 from ..domain.execution.state import Execution
 from .commit import StorageError
 from .ports import Directory
@@ -44,10 +45,9 @@ class Watchers:
 
     def at_rest(self, execution: Execution) -> None:
         # Any other state may move on before the watcher reads it.
-        settled = execution.ending and not (execution.unknown or execution.open_attempts)
-        final = execution if settled and execution.whole else None
+        final = execution if execution.is_final and execution.whole else None
         if not self._tell(execution.charter.id, final) and final:
-            self.just_finished.put(execution.charter.id, final, final.stored_bytes)
+            self.just_finished.put(execution.charter.id, final, footprint_bytes(final))
 
     async def close(self) -> None:
         if self._poller is not None:

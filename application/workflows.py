@@ -1,12 +1,16 @@
 """Definitions and their revisions as this process remembers them."""
 
+from ..domain.commands import check_identifier
 from ..domain.definition.aggregate import Definition, evolve
 from ..domain.definition.revision import Revision
 from ..domain.execution.state import Charter
+from ..domain.refusals import NotFound, unknown
 from .nodes.catalog import Catalog
 from .nodes.station import Program
-from .ports import Journal, Loaded
+from .ports import Loaded, Ports
 from .recent import Recent
+
+_PROGRAMS = 1_024
 
 
 def definition_stream(tenant: str, name: str) -> str:
@@ -14,10 +18,10 @@ def definition_stream(tenant: str, name: str) -> str:
 
 
 class Workflows:
-    def __init__(self, journal: Journal, catalog: Catalog) -> None:
-        self._journal, self._catalog = journal, catalog
+    def __init__(self, ports: Ports, catalog: Catalog) -> None:
+        self._journal, self._directory, self._catalog = ports.journal, ports.directory, catalog
         self._definitions = Recent[tuple[str, str], Loaded[Definition]](4_096)
-        self._programs = Recent[tuple[str, str, int | None], Program](1_024)
+        self._programs = Recent[tuple[str, str, int | None], Program](_PROGRAMS)
 
     def remembered(self, tenant: str, name: str) -> Loaded[Definition] | None:
         """Perhaps out of date: guard any commit that relies on it with its version."""
@@ -39,6 +43,13 @@ class Workflows:
             self._definitions.put((tenant, name), known)
         return known
 
+    async def existing(self, tenant: str, name: str) -> Definition:
+        loaded = await self.current(tenant, check_identifier(name, "a workflow name"))
+        if not loaded.version:
+            known = await self._directory.definitions(tenant)
+            raise NotFound(unknown("workflow", name, (row.name for row in known)))
+        return loaded.state
+
     async def revision_of(self, charter: Charter) -> Revision:
         if charter.one_off is not None:
             return charter.one_off
@@ -46,6 +57,9 @@ class Workflows:
         if known is None or len(known.state.revisions) < (charter.revision or 0):
             known = await self.current(charter.tenant, charter.workflow)
         return known.state.revision(charter.revision)[1]
+
+    def forget_programs(self) -> None:
+        self._programs = Recent(_PROGRAMS)
 
     async def program_of(self, charter: Charter) -> Program:
         if charter.one_off is not None:

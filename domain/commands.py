@@ -13,10 +13,13 @@ from .values import Json
 class Caller:
     tenant: str = "default"
     actor: str = "default"
+    roles: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_identifier(self.tenant, "tenant")
         check_identifier(self.actor, "actor")
+        for role in self.roles:
+            check_identifier(role, "a role")
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,6 +58,7 @@ class Remarks:
     spoiled: Failure | None = None
     conditions: list[list[str]] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
+    tokens: list[str] = field(default_factory=list)  # the keys of the callbacks that it issued
 
 
 @frozen

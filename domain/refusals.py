@@ -33,6 +33,10 @@ class NotFound(Refusal):
     kind = "missing_input"
 
 
+class Denied(Refusal):
+    kind = "denied"
+
+
 class Conflict(Refusal):
     """The request does not fit what has already happened."""
 
@@ -50,7 +54,12 @@ class Problem:
 
     @property
     def node(self) -> str | None:
-        return str(self.path[1]) if len(self.path) > 1 and self.path[0] == "nodes" else None
+        """The node's key, after those of the loops that it is in."""
+        keys, path = [], self.path
+        while len(path) > 1 and path[0] == "nodes":
+            keys.append(str(path[1]))
+            path = path[3:] if path[2:3] == ("body",) else ()
+        return "/".join(keys) or None
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)

@@ -54,7 +54,7 @@ def main() -> None:
         engine.publish(HERE / "orders.yaml")
 
         print("1. Three orders go in. The warehouse turns one away at first, and it is retried.\n")
-        run = screen.follow(engine, engine.start("orders", orders), timeout_seconds=30)
+        run = screen.follow(engine, engine.start("orders", orders).id, timeout_seconds=30)
         screen.show_run(run)
 
         print("\n2. One charge got no reply, so Enactor neither retries it nor calls it failed.")
@@ -62,7 +62,7 @@ def main() -> None:
         (doubt,) = run.unknown
         receipt = dict(bank_statement)[doubt.idempotency_key]
         run = engine.reconcile(run.id, happened=True, result=receipt, reason="on the statement")
-        screen.show_run(screen.follow(engine, run, timeout_seconds=30))
+        screen.show_run(screen.follow(engine, run.id, timeout_seconds=30))
 
     print(f"\n{len(orders)} orders, {len(bank_statement)} charges at the bank.")
 

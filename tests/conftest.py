@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from enactor import Engine
+from enactor.testing import Rehearsal
 from support.postgres import HOW_TO_INSTALL, PostgresServer, find_programs
 
 
@@ -67,4 +68,11 @@ def engine(open_engine):
 def lone_engine(sqlite_url):
     """A running engine on SQLite alone, for what does not depend on the database."""
     with Engine(sqlite_url, grace=2) as engine:
+        yield engine
+
+
+@pytest.fixture
+def stage(db_url):
+    """A running engine on a virtual clock, on each kind of database in turn."""
+    with Rehearsal(db_url) as engine:
         yield engine

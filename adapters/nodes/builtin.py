@@ -1,9 +1,11 @@
 """All the nodes that every engine has."""
 
 from ...application.nodes.contract import Node
-from . import boundaries, branching, lists, shaping
+from . import boundaries, branching, listening, lists, nesting, people, shaping, timers
 from .http_request import HttpRequests
+
+_FAMILIES = (boundaries, shaping, branching, lists, nesting, timers, listening, people)
 
 
 def builtin_nodes(http: HttpRequests) -> list[Node]:
-    return [*boundaries.NODES, *shaping.NODES, *branching.NODES, *lists.NODES, http.node()]
+    return [*(node for family in _FAMILIES for node in family.NODES), http.node()]

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import secrets
 import time
 from collections.abc import Callable
 
@@ -20,6 +21,9 @@ class SystemEntropy:
 
     def new_id(self) -> str:
         return f"{time.time_ns() // 1000:013x}{os.urandom(10).hex()[1:]}"
+
+    def secret(self) -> str:
+        return secrets.token_hex(16)
 
     def chance(self) -> float:
         return self._random.random()

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
@@ -27,6 +27,8 @@ Statements = Callable[[sa.Connection], _T]
 
 MAX_TRANSACTIONS = 8
 _READERS = 3
+_SQLITE_NOW = "(julianday('now') - 2440587.5) * 86400.0"
+_POSTGRES_NOW = "extract(epoch from statement_timestamp())::float8"
 
 
 class Database:
@@ -34,6 +36,7 @@ class Database:
         self.url = parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.tables = Tables(None if self.is_sqlite else POSTGRES_SCHEMA)
+        self.now = sa.literal_column(_SQLITE_NOW if self.is_sqlite else _POSTGRES_NOW, sa.Double)
         self._readers = ThreadPool("enactor-read", _READERS)
         # Apart from the readers, so that a backlog of loads never delays a lease's renewal.
         self.writers = ThreadPool("enactor-write")
@@ -77,6 +80,9 @@ class Database:
 
     async def read(self, statements: Statements[_T]) -> _T:
         return await self.off_loop(partial(self.read_here, statements))
+
+    async def rows(self, query: sa.Executable, **values: object) -> Sequence[Any]:
+        return await self.read(lambda connection: connection.execute(query, values).all())
 
     async def off_loop(self, function: Callable[[], _T]) -> _T:
         return await self._readers.run(function)

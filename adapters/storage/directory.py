@@ -1,12 +1,12 @@
 """The Directory port on a SQL database."""
 
 from collections.abc import Sequence
-from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
-from ...application.commit import DefinitionRow, RunRow
-from ...application.ports import RunFilter
+from ...application.commit import DefinitionRow, OpenWait, RunRow, WaitRow
+from ...application.ports import RunFilter, WaitFilter
 from .database import Database
 
 
@@ -19,29 +19,44 @@ class SqlDirectory:
         self._at_rest = sa.select(runs.c.id).where(among, runs.c.at_rest)
 
     async def run(self, run_id: str) -> RunRow | None:
-        return next((RunRow(*row) for row in await self._rows(self._one, id=run_id)), None)
+        return next((RunRow(*row) for row in await self._database.rows(self._one, id=run_id)), None)
 
     async def runs(self, tenant: str, wanted: RunFilter) -> list[RunRow]:
         runs = self._runs
-        query = sa.select(runs).filter_by(tenant=tenant)
-        if wanted.workflow is not None:
-            query = query.filter_by(workflow=wanted.workflow)
-        if wanted.status is not None:
-            query = query.filter_by(status=wanted.status)
+        equal = _given(wanted, "workflow", "status", "parent", "root")
+        query = sa.select(runs).filter_by(tenant=tenant, **equal)
         if wanted.with_unknown:
             query = query.where(runs.c.unknown > sa.literal_column("0"))  # as in its index
         if wanted.before is not None:
             query = query.where(runs.c.id < wanted.before)
         newest = query.order_by(runs.c.id.desc()).limit(wanted.limit)
-        return [RunRow(*row) for row in await self._rows(newest)]
+        return [RunRow(*row) for row in await self._database.rows(newest)]
 
     async def at_rest(self, run_ids: Sequence[str]) -> list[str]:
-        return [row.id for row in await self._rows(self._at_rest, ids=list(run_ids))]
+        return [row.id for row in await self._database.rows(self._at_rest, ids=list(run_ids))]
 
     async def definitions(self, tenant: str) -> list[DefinitionRow]:
         table = self._database.tables.definitions
         query = sa.select(table).filter_by(tenant=tenant).order_by(table.c.name)
-        return [DefinitionRow(*row) for row in await self._rows(query)]
+        return [DefinitionRow(*row) for row in await self._database.rows(query)]
 
-    async def _rows(self, query: sa.Executable, **values: object) -> Sequence[Any]:
-        return await self._database.read(lambda connection: connection.execute(query, values).all())
+    async def descendants(self, root: str, most: int) -> int:
+        some = sa.select(self._runs.c.root).filter_by(root=root).limit(most).subquery()
+        count: int = (await self._database.rows(sa.select(sa.func.count()).select_from(some)))[0][0]
+        return count
+
+    async def waits(self, tenant: str, wanted: WaitFilter) -> list[WaitRow]:
+        waits = self._database.tables.waits
+        equal = _given(wanted, "run", "workflow", "kind")
+        query = sa.select(waits).filter_by(tenant=tenant, **equal)
+        if wanted.after is not None:
+            query = query.where(sa.tuple_(waits.c.run, waits.c.number) > wanted.after)
+        found = await self._database.rows(query.order_by(*waits.primary_key).limit(wanted.limit))
+        return [
+            WaitRow(*row)._replace(state=msgspec.json.decode(row.state, type=OpenWait))
+            for row in found
+        ]
+
+
+def _given(wanted: RunFilter | WaitFilter, *names: str) -> dict[str, str]:
+    return {name: value for name in names if (value := getattr(wanted, name)) is not None}

@@ -25,8 +25,13 @@ _INTERRUPT_TRIES = 20
 
 class SqlJournal:
     def __init__(
-        self, database: Database, fast_write: Callable[[Rows], Awaitable[None]] | None = None
+        self,
+        database: Database,
+        fast_write: Callable[[Rows], Awaitable[None]] | None = None,
+        ring: Callable[[str], None] | None = None,
     ) -> None:
+        """`ring` wakes workers after a write, where the write cannot do that itself."""
+        self._ring = ring
         self._database, self._tables, self._codec = database, database.tables, Codec()
         self._history, self._store = History(database, self._codec), Store(database)
         self._writer = GroupWriter(
@@ -84,6 +89,8 @@ class SqlJournal:
 
         # The writer must hear of a lost reply, or it would take its own commit for a rival's.
         await self._database.write(store, repeatable=False)
+        if self._ring and rows.waking:
+            self._ring(rows.wake_up)
 
     async def _is_stored(self, rows: Rows) -> bool:
         for row in rows.by_table.get(self._tables.commits, ()):
@@ -92,4 +99,4 @@ class SqlJournal:
                 partial(select, row["stream"], gt=row["version"] - 1, limit=1)
             )
             return [each.state for each in found] == [row["state"]]
-        return False  # only a receipt, which the pipeline finds for itself
+        return False  # it can only conflict on a receipt, which the pipeline finds for itself

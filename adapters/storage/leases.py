@@ -8,10 +8,8 @@ import sqlalchemy as sa
 
 from ...application.ports import Appetite, Haul
 from .database import Database
-from .writes import dialect_insert, replacing_if_projection
+from .writes import dialect_insert, on_conflict
 
-_SQLITE_NOW = "(julianday('now') - 2440587.5) * 86400.0"
-_POSTGRES_NOW = "extract(epoch from statement_timestamp())::float8"
 _FORGET_AFTER_SECONDS = 86_400
 _LOOK_AGAIN_SECONDS = 0.01
 
@@ -20,9 +18,7 @@ class SqlLeases:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._runs, self._workers = runs, workers = database.tables.runs, database.tables.workers
-        self._now = sa.literal_column(
-            _SQLITE_NOW if database.is_sqlite else _POSTGRES_NOW, sa.Double
-        )
+        self._now = database.now
         self._live = workers.c.expires_at > self._now
         me = sa.bindparam("me", type_=sa.Text)
         abandoned = (runs.c.owner != me) & runs.c.owner.not_in(
@@ -34,7 +30,9 @@ class SqlLeases:
             .where(~database.among(runs.c.needs, "lacking").self_group())
             .order_by(runs.c.due_at)
         )
-        chosen = anyones.where(database.among(runs.c.id, "only"))
+        chosen = anyones.where(
+            database.among(runs.c.id, "only") | database.among(runs.c.root, "only")
+        )
         self._next_due = {False: anyones.limit(1), True: chosen.limit(1)}
         self._claim = {False: self._claiming(anyones, me), True: self._claiming(chosen, me)}
         self._mine = sa.select(runs.c.id).where(runs.c.owner == me)
@@ -52,7 +50,7 @@ class SqlLeases:
             expires_at=self._now + seconds,
             node_types=None if node_types is None else " ".join(node_types),
         )
-        await self._write(replacing_if_projection(insert))
+        await self._write(on_conflict(insert))
 
     async def resign(self, worker: str) -> None:
         workers = self._workers

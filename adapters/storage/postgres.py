@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ from sqlalchemy.dialects import postgresql
 
 from .database import Database
 from .errors import translate
-from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, replacing_if_projection
+from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, on_conflict
 
 log = logging.getLogger("enactor")
 
@@ -21,7 +21,7 @@ _WRITER_SETUP = (
     " SET default_transaction_isolation = 'read committed'"
 )
 
-_Shape = tuple[tuple[sa.Table, ...], bool, bool]
+_Shape = tuple[tuple[sa.Table, ...], tuple[sa.Table, ...], bool, bool]
 
 
 async def _connect(database: Database, setup: str) -> psycopg.AsyncConnection[Any]:
@@ -52,7 +52,11 @@ class BatchWriter:
         values = {table.name: self._encode(some).decode() for table, some in rows.by_table.items()}
         if rows.guards:
             values["guards"] = self._encode([guard._asdict() for guard in rows.guards]).decode()
-        shape = (tuple(rows.by_table), bool(rows.guards), rows.wakes_a_worker)
+        for table, some in rows.removals.items():
+            values[f"{table.name}_gone"] = self._encode(some).decode()
+        if rows.waking:
+            values["wake_up"] = rows.wake_up
+        shape = (tuple(rows.by_table), tuple(rows.removals), bool(rows.guards), bool(rows.waking))
         if (statement := self._statements.get(shape)) is None:
             statement = self._statements[shape] = self._statement(*shape)
         try:
@@ -68,8 +72,10 @@ class BatchWriter:
         if cursor is not None:
             await cursor.connection.close()
 
-    def _statement(self, tables: tuple[sa.Table, ...], guarded: bool, wakes: bool) -> str:
-        inserts = []
+    def _statement(
+        self, tables: Sequence[sa.Table], removals: Sequence[sa.Table], guarded: bool, wakes: bool
+    ) -> str:
+        writes = []
         for table in tables:
             source = _records(table.name, list(table.columns))
             values = [
@@ -79,16 +85,20 @@ class BatchWriter:
                 for column in table.columns
             ]
             insert = postgresql.insert(table).from_select(list(table.columns), sa.select(*values))
-            inserts.append(replacing_if_projection(insert))
+            writes.append(on_conflict(insert))
+        for table in removals:
+            gone = _records(f"{table.name}_gone", list(table.primary_key))
+            writes.append(sa.delete(table).where(*(c == gone.c[c.name] for c in table.primary_key)))
         if guarded:
             commits = self._database.tables.commits
             guards = _records("guards", [commits.c.stream, commits.c.version])
-            inserts.append(guard_check(commits, guards.c.stream, guards.c.version))
+            writes.append(guard_check(commits, guards.c.stream, guards.c.version))
         if wakes:
-            last: Any = sa.select(sa.literal_column(f"pg_notify('{WAKE_CHANNEL}', '')"))
+            channel: Any = sa.literal_column(f"'{WAKE_CHANNEL}'")
+            last: Any = sa.select(sa.func.pg_notify(channel, sa.bindparam("wake_up")))
         else:
-            last = inserts.pop()
-        whole = last.add_cte(*(each.cte(f"write_{n}") for n, each in enumerate(inserts)))
+            last = writes.pop()
+        whole = last.add_cte(*(each.cte(f"write_{n}") for n, each in enumerate(writes)))
         return str(whole.compile(dialect=self._database.reading_engine.dialect))
 
 
@@ -109,13 +119,13 @@ class Notifications:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def listen(self, wake: Callable[[], None]) -> None:
+    async def listen(self, wake: Callable[[Sequence[str]], None]) -> None:
         while True:
             try:
                 async with await _connect(self._database, f"LISTEN {WAKE_CHANNEL}") as connection:
-                    wake()  # for whatever came while nobody listened
-                    async for _ in connection.notifies():
-                        wake()
+                    wake(())  # for whatever came while nobody listened
+                    async for notice in connection.notifies():
+                        wake(notice.payload.split())
             except psycopg.Error as error:
                 log.warning("not listening for wake-ups: %s", translate(error))
                 await asyncio.sleep(self.poll_seconds)

@@ -1,4 +1,8 @@
-"""The tables. `commits` is the truth; `runs`, `definitions` and `snapshots` follow from it."""
+"""The tables.
+
+`commits` is the truth. Snapshots, runs, definitions, waits, subscriptions and correlations follow
+from it. Receipts, events and workers are records of their own.
+"""
 
 import sqlalchemy as sa
 
@@ -34,6 +38,8 @@ class Tables:
             sa.Column("tenant", _Name, nullable=False),
             sa.Column("workflow", _Name, nullable=False),
             sa.Column("revision", sa.Integer),
+            sa.Column("parent", _Name),
+            sa.Column("root", _Name),
             sa.Column("needs", _Name, nullable=False),
             sa.Column("created_at", sa.Double, nullable=False),
             sa.Column("finished_at", sa.Double),
@@ -49,6 +55,8 @@ class Tables:
             _partial_index("enactor_runs_unknown", "tenant", "id", where='"unknown" > 0'),
             _partial_index("enactor_runs_due", "due_at", where="due_at IS NOT NULL"),
             _partial_index("enactor_runs_owned", "owner", where="owner IS NOT NULL"),
+            _partial_index("enactor_runs_by_parent", "parent", "id", where="parent IS NOT NULL"),
+            _partial_index("enactor_runs_by_root", "root", where="root IS NOT NULL"),
             info={"upsert": True},
         )
         self.definitions = sa.Table(
@@ -60,6 +68,51 @@ class Tables:
             sa.Column("draft_version", sa.Integer, nullable=False),
             sa.Column("updated_at", sa.Double, nullable=False),
             info={"upsert": True},
+        )
+        self.waits = sa.Table(
+            "enactor_waits",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("run", _Name, primary_key=True),
+            sa.Column("number", sa.Integer, primary_key=True),
+            sa.Column("workflow", _Name, nullable=False),
+            sa.Column("kind", _Name, nullable=False),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
+            info={"upsert": True},
+        )
+        self.subscriptions = sa.Table(
+            "enactor_subscriptions",
+            metadata,
+            sa.Column("key", _Name, primary_key=True),
+            sa.Column("run", _Name, primary_key=True),
+            info={"repeats": True},
+        )
+        self.correlations = sa.Table(
+            "enactor_correlations",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("event", _Name, primary_key=True),
+            sa.Column("digest", _Name, primary_key=True),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            info={"repeats": True},
+        )
+        self.events = sa.Table(
+            "enactor_events",
+            metadata,
+            sa.Column("key", _Name, primary_key=True),
+            sa.Column("stamp", sa.Double, primary_key=True),
+            sa.Column("id", _Name, primary_key=True),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            info={"repeats": True},
+        )
+        self.undelivered = sa.Table(
+            "enactor_undelivered",
+            metadata,
+            sa.Column("key", _Name, primary_key=True),
+            sa.Column("stamp", sa.Double, primary_key=True),
+            sa.Column("id", _Name, primary_key=True),
+            info={"repeats": True},
         )
         self.receipts = sa.Table(
             "enactor_receipts",

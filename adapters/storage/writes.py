@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from ...application import commit as parts
 from ...application.commit import Commit, Guard, RunRow
 from .codec import SNAPSHOT_FORMAT, Codec, CommitEnvelope, SnapshotEnvelope
 from .database import Database
@@ -19,6 +21,17 @@ BATCH_LOCK_TIMEOUT = "lock_timeout = '50ms'"
 Row = dict[str, Any]
 
 _ONE = sa.literal_column("1", sa.Integer)
+_RUNS_IN_A_WAKE_UP = 50
+_TABLE_OF: dict[type, str] = {
+    parts.RunRow: "runs",
+    parts.DefinitionRow: "definitions",
+    parts.WaitRow: "waits",
+    parts.WaitKey: "waits",
+    parts.SubscriptionRow: "subscriptions",
+    parts.CorrelationRow: "correlations",
+    parts.EventRow: "events",
+    parts.UndeliveredRow: "undelivered",
+}
 
 
 @dataclass(slots=True)
@@ -26,53 +39,70 @@ class Rows:
     """Any number of commits, encoded."""
 
     by_table: dict[sa.Table, list[Row]] = field(default_factory=dict)
+    removals: dict[sa.Table, list[Row]] = field(default_factory=dict)
     guards: Iterable[Guard] = ()
-    wakes_a_worker: bool = False
+    waking: list[RunRow] = field(default_factory=list)
     size_bytes: int = 0
 
     @classmethod
-    def merged(cls, parts: Iterable["Rows"]) -> "Rows":
+    def merged(cls, several: Iterable["Rows"]) -> "Rows":
         whole, guards = cls(), set[Guard]()
-        for part in parts:
+        for part in several:
             for table, rows in part.by_table.items():
                 whole.by_table.setdefault(table, []).extend(rows)
+            for table, rows in part.removals.items():
+                whole.removals.setdefault(table, []).extend(rows)
             guards.update(part.guards)
-            whole.wakes_a_worker |= part.wakes_a_worker
+            whole.waking += part.waking
         whole.guards = guards
         return whole
 
+    @property
+    def wake_up(self) -> str:
+        """The runs that have work now, if that is all there is to say."""
+        due_now = all(row.due_at == row.created_at for row in self.waking)
+        few = len(self.waking) <= _RUNS_IN_A_WAKE_UP
+        return " ".join(row.id for row in self.waking) if due_now and few else ""
+
 
 def encode(commit: Commit, tables: Tables, codec: Codec) -> Rows:
-    by_table: dict[sa.Table, list[Row]] = {}
-    size, wakes = 0, False
+    rows = Rows(guards=commit.guards)
+    by_table = rows.by_table
     for stream, version, events, snapshot in commit.appends:
         state = codec.commits.to_stored_event(CommitEnvelope(stream, version, events)).state
         row = {"stream": stream, "version": version, "state": state}
         by_table.setdefault(tables.commits, []).append(row)
-        size += len(state)
+        rows.size_bytes += len(state)
         if snapshot is not None:
-            state = codec.snapshots.to_stored_event(
-                SnapshotEnvelope(stream, version, snapshot)
-            ).state
+            envelope = SnapshotEnvelope(stream, version, snapshot)
+            state = codec.snapshots.to_stored_event(envelope).state
             row = row | {"format": SNAPSHOT_FORMAT, "state": state}
             by_table.setdefault(tables.snapshots, []).append(row)
-            size += len(state)
+            rows.size_bytes += len(state)
     for projected in commit.rows:
-        table = tables.runs if isinstance(projected, RunRow) else tables.definitions
-        by_table.setdefault(table, []).append(projected._asdict())
-        wakes |= isinstance(projected, RunRow) and projected.wakes_a_worker
+        row = projected._asdict()
+        if "state" in row:
+            row["state"] = state = msgspec.json.encode(row["state"])
+            rows.size_bytes += len(state)
+        by_table.setdefault(getattr(tables, _TABLE_OF[type(projected)]), []).append(row)
+        if isinstance(projected, RunRow) and projected.wakes_a_worker:
+            rows.waking.append(projected)
+    for key in commit.removals:
+        rows.removals.setdefault(getattr(tables, _TABLE_OF[type(key)]), []).append(key._asdict())
     if commit.receipts:
         by_table[tables.receipts] = [asdict(receipt) for receipt in commit.receipts]
-    return Rows(by_table, commit.guards, wakes, size)
+    return rows
 
 
 def dialect_insert(table: sa.Table, is_sqlite: bool) -> Any:
     return (sqlite if is_sqlite else postgresql).insert(table)
 
 
-def replacing_if_projection(insert: Any) -> Any:
-    """Make an insert overwrite the row with its key, where the table allows that."""
+def on_conflict(insert: Any) -> Any:
+    """Make an insert overwrite or keep the row with its key, where the table allows that."""
     table = insert.table
+    if table.info.get("repeats"):
+        return insert.on_conflict_do_nothing()
     if not table.info.get("upsert"):
         return insert
     changing = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
@@ -91,10 +121,12 @@ class Store:
     def __init__(self, database: Database) -> None:
         tables = database.tables
         self._notifies = not database.is_sqlite
-        self.inserts = {
-            table: replacing_if_projection(dialect_insert(table, database.is_sqlite))
-            for table in tables.metadata.tables.values()
-        }
+        self._inserts: dict[sa.Table, sa.Executable] = {}
+        self._deletes: dict[sa.Table, sa.Executable] = {}
+        for table in tables.metadata.tables.values():
+            self._inserts[table] = on_conflict(dialect_insert(table, database.is_sqlite))
+            by_key = (column == sa.bindparam(column.name) for column in table.primary_key)
+            self._deletes[table] = sa.delete(table).where(*by_key)
         self._guard = guard_check(
             tables.commits, sa.bindparam("guarded"), sa.bindparam("at", type_=sa.Integer)
         )
@@ -102,8 +134,10 @@ class Store:
     def __call__(self, rows: Rows, connection: sa.Connection) -> None:
         """Store rows in the connection's transaction, whoever's it is."""
         for table, some in rows.by_table.items():
-            connection.execute(self.inserts[table], some)
+            connection.execute(self._inserts[table], some)
+        for table, some in rows.removals.items():
+            connection.execute(self._deletes[table], some)
         for stream, version in rows.guards:
             connection.execute(self._guard, {"guarded": stream, "at": version})
-        if rows.wakes_a_worker and self._notifies:
-            connection.execute(sa.select(sa.func.pg_notify(WAKE_CHANNEL, "")))
+        if rows.waking and self._notifies:
+            connection.execute(sa.select(sa.func.pg_notify(WAKE_CHANNEL, rows.wake_up)))

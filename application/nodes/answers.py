@@ -28,7 +28,9 @@ class Target:
 
     @classmethod
     def of(cls, written: graph.Node, node: Node) -> "Target":
-        return cls(written.key, written.into, node.outputs(written.params), node.result)
+        return cls(
+            written.key, written.into or node.into, node.outputs(written.params), node.result
+        )
 
 
 class AnswerBuilder:

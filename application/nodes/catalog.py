@@ -13,9 +13,12 @@ class Catalog:
             self.add(node)
 
     def add(self, node: Node) -> None:
-        versions = self._versions.get(node.name, {})
-        if node.version in versions:
+        if self.find(node.name, node.version):
             raise ValueError(f"{node.name} version {node.version} is registered already")
+        self.put(node)
+
+    def put(self, node: Node) -> None:
+        versions = self._versions.get(node.name, {})
         # Replaced, not changed: a host may register from one thread while a worker reads.
         self._versions = self._versions | {node.name: versions | {node.version: node}}
         self.offered |= {f"{node.name}@{node.version}"}

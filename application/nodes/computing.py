@@ -1,53 +1,73 @@
 """Running a node that only rearranges items. It makes no attempt, so it costs no commit."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...domain.execution.bindings import ItemBindings, Lineage
 from ...domain.execution.visit import Visit
 from ...domain.failures import Failure, ItemFailed, root_cause, storable
 from ...domain.items import Answer
+from ...domain.refusals import Refusal
+from ..ports import Ports
 from .answers import AnswerBuilder
-from .context import ComputeContext
+from .context import ComputeContext, Input
 from .replies import ActionFailed
 from .station import Station
 
 
-def compute_answer(
-    station: Station,
-    lineage: Lineage,
-    visit: Visit,
-    positions: list[int],
-    chance: Callable[[], float],
-) -> Answer:
-    inputs, params, unprepared = station.prepare(lineage, visit, positions)
-    bindings = partial(ItemBindings, lineage, visit)
-    charter, node = lineage.execution.charter, station.node
-    context = ComputeContext(charter, station.key, inputs, visit.ports, bindings, chance)
+@dataclass(slots=True)
+class Step:
+    """A visit's next unit, at a node whose handler runs inside the engine."""
+
+    ports: Ports
+    station: Station
+    lineage: Lineage
+    visit: Visit
+    unit: int
+    positions: list[int]
+    now: float
+
+    def context(self, inputs: list[Input]) -> ComputeContext:
+        visit, charter = self.visit, self.lineage.execution.charter
+        bindings = partial(ItemBindings, self.lineage, visit.scope, visit.closing)
+        return ComputeContext(
+            charter, visit.node, inputs, visit.ports, bindings, self.ports.entropy, self.now
+        )
+
+
+def compute_answer(step: Step) -> Answer:
+    station, node = step.station, step.station.node
+    inputs, params, unprepared = station.prepare(step.lineage, step.visit, step.positions)
+    context = step.context(inputs)
     builder = AnswerBuilder(station.target, inputs, wrote=False)
     builder.failures.update(unprepared)
     if node.traits.batch and inputs:
         try:
             builder.answer_batch(node.call(params, context))
         except Exception as error:
-            builder.fail(None, _failure(error, station.key))
+            builder.fail(None, failure_of(error, station.key))
     elif inputs:
         for index, each in enumerate(params):
             context.turn_to(index)
             try:
                 builder.answer(index, node.call(each, context))
             except Exception as error:
-                builder.fail(index, _failure(error, station.key))
+                builder.fail(index, failure_of(error, station.key))
             if builder.remarks.spoiled:
                 break
-    if context.verdicts:
-        labels = [condition.labels for condition in context.conditions]
-        builder.remarks = replace(builder.remarks, conditions=labels, verdicts=context.verdicts)
+    if context.verdicts or context.tokens:
+        builder.remarks = replace(
+            builder.remarks,
+            conditions=[condition.labels for condition in context.conditions],
+            verdicts=context.verdicts,
+            tokens=context.tokens,
+        )
     return builder.build()
 
 
-def _failure(error: Exception, node: str) -> Failure:
+def failure_of(error: Exception, node: str) -> Failure:
     if isinstance(error, ItemFailed | ActionFailed):
         return replace(error.at(node), retryable=False)  # the same input would fail the same way
+    if isinstance(error, Refusal):
+        return Failure(error.kind, node, storable(str(error)))
     return Failure("error", node, storable(root_cause(error)))

@@ -3,18 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ...domain.execution.state import Charter
+from ...domain.execution.state import Charter, Execution
+from ...domain.execution.visit import Visit
 from ...domain.expressions.conditions import Condition
 from ...domain.expressions.references import Bindings
 from ...domain.expressions.templates import Template
 from ...domain.items import MAIN, Item, Origin, Verdict
+from ...domain.messages import token_key
 from ...domain.values import Json, JsonObject, copy
+from ..ports import Entropy
 
 
 class Input(NamedTuple):
     position: int
     number: int
     item: Item
+
+
+def inputs_at(execution: Execution, visit: Visit, positions: list[int]) -> list[Input]:
+    return [Input(at, visit.inputs[at], execution.items[visit.inputs[at]]) for at in positions]
 
 
 class NodeContext:
@@ -88,7 +95,7 @@ class ActionContext(NodeContext):
 
 
 class ComputeContext(NodeContext):
-    __slots__ = ("_bindings", "_ports", "chance", "conditions", "verdicts")
+    __slots__ = ("_bindings", "_entropy", "_ports", "conditions", "now", "tokens", "verdicts")
 
     def __init__(
         self,
@@ -97,13 +104,30 @@ class ComputeContext(NodeContext):
         inputs: Sequence[Input],
         ports: list[tuple[str, int]] | None,
         bindings: Callable[[int], Bindings],
-        chance: Callable[[], float],
+        entropy: Entropy,
+        now: float,
     ) -> None:
         super().__init__(charter, node, inputs)
-        self._ports, self._bindings = ports, bindings
-        self.chance = chance  # from 0 up to 1; what the node does with it is recorded
+        self._ports, self._bindings, self._entropy = ports, bindings, entropy
+        self.now = now  # in seconds since the epoch
+        self.tokens: list[str] = []
         self.conditions: dict[Condition, int] = {}
         self.verdicts: list[Verdict] = []
+
+    @property
+    def requester(self) -> str | None:
+        """The named person who started the run, if there is one."""
+        return self._charter.requester
+
+    def chance(self) -> float:
+        """A number from 0 up to 1. What the node does with it is recorded."""
+        return self._entropy.chance()
+
+    def new_token(self) -> str:
+        """A secret with which anyone can answer this run, once."""
+        token = self._charter.id + self._entropy.secret()
+        self.tokens.append(token_key(token))
+        return token
 
     def turn_to(self, index: int) -> None:
         self._current = index
@@ -127,3 +151,14 @@ class ComputeContext(NodeContext):
         index = self.conditions.setdefault(condition, len(self.conditions))
         self.verdicts.append(Verdict(current.position, index, held, predicates))
         return held
+
+
+class PassContext(ComputeContext):
+    """After a pass through a loop's body. Its items are that pass's output."""
+
+    __slots__ = ("passes",)
+
+    passes: int
+
+    def holds_for_all(self, condition: Condition) -> bool:
+        return all(condition.judge(self._bindings(each.number))[0] for each in self._inputs)

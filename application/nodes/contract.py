@@ -1,15 +1,16 @@
 """A type of node: its handler, and all that is declared about it."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...domain.definition.node_types import Effect, Traits
+from ...domain.definition.node_types import Effect, Interests, Traits
 from ...domain.expressions.templates import Joiner
 from ...domain.items import MAIN
 from ...domain.refusals import Problem
 from ...domain.values import JsonObject, copy
+from ...domain.waitpoint import Waitpoint
 from .schemas import ParamsSchema, ResultSchema
 
 Handler = Callable[..., Any]
@@ -41,7 +42,7 @@ class Descriptor:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """Made by the `action`, `compute` and `trigger` decorators; added with `engine.register`."""
+    """Made by a decorator such as `action`, and added with `engine.register`."""
 
     name: str
     version: int
@@ -57,9 +58,25 @@ class Node:
     effect: Effect | Callable[[Any], Effect] = "pure"
     resolves_params: bool = True
     joiners: Mapping[str, Joiner] = field(default_factory=dict)
+    into: str | None = None  # where its result goes unless the node says otherwise
+    listens: Callable[[JsonObject], Interests] | None = None
+    woken: Callable[[Waitpoint], object] | None = None
+    divides: Callable[[Any], tuple[int, int]] | None = None
 
-    def problems(self, params: JsonObject) -> Iterator[Problem]:
-        return self.params.problems(params, resolved_later=self.resolves_params)
+    def problems(self, params: JsonObject) -> list[Problem]:
+        found = list(self.params.problems(params, resolved_later=self.resolves_params))
+        try:
+            if not found:
+                self.interests(params)
+        except ValueError as error:
+            return [Problem((), str(error))]
+        return found
+
+    def interests(self, params: JsonObject) -> Interests:
+        return self.listens(params) if self.listens else Interests()
+
+    def portions(self, params: JsonObject) -> tuple[int, int]:
+        return self.divides(self.params.read(copy(params))) if self.divides else (1, 1)
 
     def inputs(self, params: JsonObject) -> tuple[str, ...]:
         return self._names(self.declared_inputs, params)

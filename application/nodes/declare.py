@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypedDict, Unpack, get_args, get_origin, get_type_hints
 
-from ...domain.definition.node_types import Effect, Shape, Traits
+from ...domain.definition.node_types import Effect, Interests, Shape, Traits
 from ...domain.definition.parsing import KEY, KEY_RULE, read_retry
 from ...domain.definition.retry import RetryPolicy
 from ...domain.durations import to_seconds
@@ -15,6 +15,7 @@ from ...domain.expressions.templates import Joiner
 from ...domain.items import ERROR, MAIN
 from ...domain.refusals import unknown
 from ...domain.values import JsonObject
+from ...domain.waitpoint import Waitpoint
 from .contract import Handler, Names, Node
 from .schemas import ParamsSchema, ResultSchema
 
@@ -44,6 +45,16 @@ class ComputeOptions(NodeOptions, total=False):
     collects_output: bool
 
 
+class WaitOptions(NodeOptions, total=False):
+    into: str
+    listens: Callable[[JsonObject], Interests]  # given the params as written
+    woken: Callable[[Waitpoint], object]  # its reply, unless it timed out or was cancelled
+
+
+class LoopOptions(NodeOptions, total=False):
+    divides: Callable[[Any], tuple[int, int]]  # items in a portion, and portions at once
+
+
 def action(name: str, **options: Unpack[ActionOptions]) -> Callable[[Handler], Node]:
     """Declare a node that acts: each call is an attempt with an outcome."""
     _refuse_unknown(options, ActionOptions)
@@ -70,6 +81,27 @@ def compute(name: str, **options: Unpack[ComputeOptions]) -> Callable[[Handler],
 def trigger(name: str, **options: Unpack[ComputeOptions]) -> Callable[[Handler], Node]:
     """Declare a node that an execution starts from. Its items are the execution's input."""
     return _computing("trigger", name, options)
+
+
+def wait(name: str, **options: Unpack[WaitOptions]) -> Callable[[Handler], Node]:
+    """Declare a node that parks each item, on the `Terms` that its handler gives."""
+    rest = {key: options.get(key) for key in ("into", "listens", "woken")}
+    return lambda handler: _node(name, handler, _one_by_one("wait"), options, **rest)
+
+
+def loop(name: str, **options: Unpack[LoopOptions]) -> Callable[[Handler], Node]:
+    """Declare a node with a body. After each pass its handler names an output, or None for more."""
+    rest = {"resolves_params": False, "divides": options.get("divides")}
+    return lambda handler: _node(name, handler, _one_by_one("loop"), options, **rest)
+
+
+def call(name: str, **options: Unpack[NodeOptions]) -> Callable[[Handler], Node]:
+    """Declare a node that starts, for each item, the `ChildRun` that its handler gives."""
+    return lambda handler: _node(name, handler, _one_by_one("call"), options)
+
+
+def _one_by_one(shape: Shape) -> Traits:
+    return Traits(shape, batch=False, collects_output=False, retry=_ONE_TRY, timeout_seconds=None)
 
 
 def _computing(shape: Shape, name: str, options: ComputeOptions) -> Callable[[Handler], Node]:

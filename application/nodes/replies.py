@@ -41,6 +41,15 @@ class Outputs:
     failed: Mapping[int, "ActionFailed"] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class ChildRun:
+    workflow: str
+    input: object  # `Keep()` for the item itself
+    revision: int | None = None
+    trigger: str | None = None
+    detached: bool = False
+
+
 class HandlerVerdict(Exception):
     """What a handler says about its own attempt."""
 

@@ -24,7 +24,7 @@ class Station:
         self.node = node
         self.target = Target.of(written, node)
         self._template: ObjectTemplate | None = None
-        self._fixed: Any = None
+        self.fixed_params: Any = None
         resolves = node.resolves_params and any(texts_with_references(written.params))
         # An action gets params of its own each time, since its handler may keep or change them.
         if resolves or node.traits.shape == "act":
@@ -33,7 +33,7 @@ class Station:
                 {name: compile_template(value, node.joiners.get(name)) for name, value in members}
             )
         else:
-            self._fixed = node.params.read(copy(written.params))
+            self.fixed_params = node.params.read(copy(written.params))
 
     def prepare(
         self, lineage: Lineage, visit: Visit, positions: list[int]
@@ -44,10 +44,12 @@ class Station:
         for position in positions:
             number = visit.inputs[position]
             if template is None:
-                params.append(self._fixed)
+                params.append(self.fixed_params)
             else:
                 try:
-                    resolved = template.resolve(ItemBindings(lineage, visit, number))
+                    resolved = template.resolve(
+                        ItemBindings(lineage, visit.scope, visit.closing, number)
+                    )
                     params.append(self.node.params.read(resolved))
                 except ItemFailed as error:
                     failures[position] = error.at(self.key)
@@ -73,7 +75,7 @@ class Program:
     def __init__(self, revision: Revision, catalog: Catalog) -> None:
         self.plan = Plan(revision, catalog)
         self.stations: dict[str, Station] = {}
-        for key, planned in self.plan.nodes.items():
+        for place, planned in self.plan.nodes.items():
             node = catalog.find(planned.written.type, planned.version)
             assert node is not None, "the plan has just found it"
-            self.stations[key] = Station(planned, node)
+            self.stations[place] = Station(planned, node)

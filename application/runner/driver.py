@@ -2,27 +2,30 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ...domain.attempt import AttemptStarted, Doubtful, Lost, Report, Succeeded
-from ...domain.execution.decide import ReportResult, decide, decide_claim, within_limits
+from ...domain.execution.decide.results import decide_claim, record, within_limits
 from ...domain.execution.events import ExecutionReleased, UnitComputed, UnitRejected
 from ...domain.execution.visit import Visit
 from ...domain.failures import Failure, root_cause, storable
 from ...domain.flow.agenda import bookkeeping, next_visit
-from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, StorageError, StorageUnavailable
-from ..nodes.computing import compute_answer
+from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, RunRow, StorageError, StorageUnavailable
+from ..nodes.computing import Step, compute_answer
 from ..nodes.context import ActionContext
+from ..nodes.parking import loop_step, wait_step
 from ..nodes.station import Program, Station
-from ..ports import Ports, Transaction
+from ..ports import Transaction
 from ..streams import Stream
 from .admission import Admission
 from .bell import Bell
 from .call import Call
+from .calling import call_step
 
 if TYPE_CHECKING:
+    from .runners import Runners
     from .worker import Worker
 
 # Past these, a computation leaves the event loop, and a turn ends so that others get theirs.
@@ -30,19 +33,21 @@ _INLINE_ITEMS = 500
 _INLINE_BYTES = 1_000_000
 _YIELD_AFTER_SECONDS = 0.02
 _COMMIT_AFTER_BYTES = 32_000_000
+_COMMIT_AFTER_EVENTS = 2_000
 
 
 class Driver:
     def __init__(
         self,
-        ports: Ports,
+        runners: "Runners",
         worker: "Worker",
         program: Program,
         bell: Bell,
         deliver: Callable[[Call, Report], None],
     ) -> None:
         self.worker = worker
-        self._ports, self._program, self._bell, self._deliver = ports, program, bell, deliver
+        self._ports, self._workflows = runners.ports, runners.workflows
+        self._program, self._bell, self._deliver = program, bell, deliver
         self._admission = Admission(worker.lease, worker.threads, bell)
         self._flying: dict[int, Call] = {}
         self._staged: list[Call] = []  # recorded, and waiting for their commit
@@ -67,30 +72,38 @@ class Driver:
         clock, chance = self._ports.clock, self._ports.entropy.chance
         if execution.owner != self.worker.id or not self._in_step:
             self._take_charge(stream, clock.now())
+        if execution.cancellation:
+            for call in list(self._flying.values()):
+                call.give_up(None)  # the cancel has recorded its outcome
         deferred: set[int] = set()
-        busy_since, bytes_before = time.monotonic(), execution.stored_bytes
+        busy_since = time.monotonic()
+        most_bytes = execution.stored_bytes + _COMMIT_AFTER_BYTES
+        most_events = len(stream.pending) + _COMMIT_AFTER_EVENTS
         while True:
             now = clock.now()
             stream.record(bookkeeping(execution, plan, now, chance))
             visit = None if self.worker.stopping else next_visit(execution, deferred)
             if visit is None:
                 break
-            if execution.stored_bytes - bytes_before > _COMMIT_AFTER_BYTES:
+            if execution.stored_bytes > most_bytes or len(stream.pending) > most_events:
                 self._bell.ring()
                 deferred.add(visit.id)
                 break
-            station = self._program.stations[visit.node]
+            station = self._program.stations[visit.place]
             if station.node.traits.shape != "act":
-                await self._compute(stream, station, visit)
+                await self._step_inside(stream, station, visit, now)
             elif not self._attempt(stream, station, visit, now):
                 deferred.add(visit.id)
             if time.monotonic() - busy_since > _YIELD_AFTER_SECONDS:
                 await asyncio.sleep(0)
                 busy_since = time.monotonic()
         self._admission.end_turn()
+        stream.report_to_parent()
+        if execution.open_attempts or (execution.has_errands and not self.worker.aborted):
+            return
         # A handler that lingers here must block its retry, so the run stays while one could come.
         needed = deferred or (self._admission.lingering and not execution.at_rest)
-        if not execution.open_attempts and (self.worker.stopping or not needed):
+        if self.worker.stopping or not needed:
             stream.record((ExecutionReleased(),))
 
     def launch(self) -> Call | None:
@@ -108,7 +121,9 @@ class Driver:
                 call.launch(self._ports)
         return transactional
 
-    async def transact(self, call: Call) -> tuple[Report, Transaction | None]:
+    async def transact(
+        self, call: Call, is_called_off: Callable[[], Awaitable[bool]]
+    ) -> tuple[Report, Transaction | None]:
         """Run a handler in a transaction, which is handed back still open if it succeeded."""
         try:
             transaction = await self._ports.journal.begin(asynchronous=call.station.node.is_async)
@@ -123,7 +138,11 @@ class Driver:
         self._flying[call.attempt.id] = call
         call.context.join(transaction.connection)
         call.launch(self._ports)
-        report = await reported
+        while not reported.done():
+            await self._bell.wait()
+            if not reported.done() and await is_called_off() and not reported.done():
+                call.give_up(Lost())
+        report = reported.result()
         if isinstance(report, Succeeded):
             return report, transaction
         await transaction.roll_back()
@@ -153,18 +172,43 @@ class Driver:
             stream.record(decide_claim(execution, self.worker.id, now))
         for attempt in [each for each in execution.open_attempts if each not in self._flying]:
             lost = Lost(called=attempt not in self._never_called)
-            stream.record(decide(execution, ReportResult(attempt, lost), now))
+            stream.record(record(execution, attempt, lost, now))
         # Another worker has had the run and closed these attempts, but their handlers still run.
         self._admission.lingering.update(
             call for number, call in self._flying.items() if number not in execution.open_attempts
         )
         self._in_step = True
 
-    async def _compute(self, stream: Stream, station: Station, visit: Visit) -> None:
-        unit, positions = visit.next_unit()
-        work = partial(
-            compute_answer, station, stream.lineage, visit, positions, self._ports.entropy.chance
-        )
+    async def _step_inside(
+        self, stream: Stream, station: Station, visit: Visit, now: float
+    ) -> None:
+        step = Step(self._ports, station, stream.lineage, visit, *visit.next_unit(), now)
+        match station.node.traits.shape:
+            case "wait":
+                stream.record(wait_step(step))
+            case "loop":
+                stream.record((loop_step(step, self.worker.bounds),))
+            case "call":
+                events, child = await call_step(step, self._workflows, self.worker.bounds)
+                stream.record(events)
+                if child is not None:
+                    self._bear(stream, child)
+            case _:
+                await self._compute(stream, step)
+
+    def _bear(self, parent: Stream, child: Stream) -> None:
+        """The child's row is claimed for this worker, which has it in memory already."""
+        birth = child.take_commit(None, ())
+        if child.execution.has_work:
+            birth.rows = [
+                row._replace(owner=self.worker.id) if isinstance(row, RunRow) else row
+                for row in birth.rows
+            ]
+        parent.offspring.append((child, birth))
+
+    async def _compute(self, stream: Stream, step: Step) -> None:
+        visit, unit, positions = step.visit, step.unit, step.positions
+        work = partial(compute_answer, step)
         items = stream.execution.items
         small = len(positions) <= _INLINE_ITEMS and (
             sum(items[visit.inputs[at]].size_bytes for at in positions) <= _INLINE_BYTES

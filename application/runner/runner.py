@@ -10,21 +10,30 @@ error, and the pipeline asks again. Reports have no caller, so they are decided 
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING
 
 from ...domain.attempt import Lost, Report
 from ...domain.commands import Receipt
-from ...domain.execution.decide import Command, ReportResult, decide
+from ...domain.definition.revision import Revision
+from ...domain.execution.commands import ReportResult, cancels
+from ...domain.execution.decide import decide
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
-from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, StorageError, StorageUnavailable, VersionConflict
+from ..commit import (
+    PAUSE_AFTER_OUTAGE_SECONDS,
+    Append,
+    StorageError,
+    StorageUnavailable,
+    VersionConflict,
+)
 from ..ports import Transaction
 from ..streams import Stream
 from .bell import Bell
 from .call import Call
 from .driver import Driver, failed_transaction
+from .letter import Letter
 
 if TYPE_CHECKING:
     from .runners import Runners
@@ -34,24 +43,14 @@ log = logging.getLogger("enactor")
 # How long events may stay unstored while pure handlers run, in the hope of sharing a commit.
 _RIDE_ALONG_SECONDS = 0.25
 _PAUSE_AFTER_CONFLICT_SECONDS = 0.02
-
-
-@dataclass(slots=True)
-class Letter:
-    """A command, and for a caller who waits, how to answer once it is stored."""
-
-    command: Command | None
-    reply: asyncio.Future[Any] | None = None
-    view: Callable[[Execution], Any] | None = None
-    receipts: Sequence[Receipt] = ()
-    insistent: bool = False  # it has lost a race before
-    durable: bool = True  # false for a pure result, which is computed again rather than kept
+_REBASES = 20
 
 
 class Runner:
     def __init__(self, runners: "Runners", run_id: str, stream: Stream | None = None) -> None:
         self._runners, self._ports, self.run_id = runners, runners.ports, run_id
         self._stream = stream
+        self._revision: Revision | None = None
         self._bell = Bell()
         self._inbox: list[Letter] = []
         self._decided: list[Letter] = []  # their events are pending
@@ -132,12 +131,15 @@ class Runner:
             self._fail_callers(self._runners.missing(self.run_id))
             return
         summoned, self._summoned = self._summoned, False
+        revision = self._revision or await self._learn_revision(stream)
         driver = self._driver if self.driving else await self._driver_if_ours(stream, summoned)
-        self._decide_inbox(stream)
+        self._decide_inbox(stream, revision)
         if driver and (self.driving or self._needs_a_worker(stream.execution)):
             await driver.advance(stream)
             self.driving = stream.execution.owner is not None
         else:
+            if stream.pending:
+                stream.report_to_parent()
             if self._driver:
                 self._driver.stand_down()
             if summoned and not stream.pending:
@@ -149,11 +151,26 @@ class Runner:
         if not self.driving:
             self._runners.stopped_driving(self.run_id)
         if driver and (call := driver.launch()):
-            report, transaction = await driver.transact(call)
+            report, transaction = await driver.transact(call, self._is_called_off)
             letter = Letter(ReportResult(call.attempt.id, report))
             self._transaction = (call, letter, transaction) if transaction else None
             self._inbox.insert(0, letter)
             self._bell.ring()
+
+    async def _learn_revision(self, stream: Stream) -> Revision:
+        self._revision = await self._runners.workflows.revision_of(stream.execution.charter)
+        return self._revision
+
+    async def _is_called_off(self) -> bool:
+        """Whether a cancel waits behind a transaction, or has been stored beside it."""
+        if (stream := self._stream) and any(
+            cancels(letter.command) and letter.may_reach(stream.execution) for letter in self._inbox
+        ):
+            return True
+        with suppress(StorageError):
+            row = await self._ports.directory.run(self.run_id) if self._summoned else None
+            return row is not None and row.status == "cancelled"
+        return False
 
     async def _refresh(self) -> None:
         journal, self._stale = self._ports.journal, False
@@ -178,6 +195,8 @@ class Runner:
         worker, execution = self._runners.worker, stream.execution
         if worker is None:
             return None
+        if any(letter.reply and letter.may_reach(execution) for letter in self._inbox):
+            worker.adopt(execution.charter.root)
         if execution.owner != worker.id:
             if not worker.takes(execution.charter):
                 return None
@@ -186,7 +205,7 @@ class Runner:
         worker.driving.add(self.run_id)
         if self._driver is None:
             program = await self._runners.workflows.program_of(execution.charter)
-            self._driver = Driver(self._ports, worker, program, self._bell, self._deliver)
+            self._driver = Driver(self._runners, worker, program, self._bell, self._deliver)
         return self._driver
 
     def _needs_a_worker(self, execution: Execution) -> bool:
@@ -198,16 +217,18 @@ class Runner:
         command = ReportResult(call.attempt.id, report)
         self._inbox.append(Letter(command, durable=call.attempt.effect != "pure"))
 
-    def _decide_inbox(self, stream: Stream) -> None:
+    def _decide_inbox(self, stream: Stream, revision: Revision) -> None:
         letters, self._inbox, now = self._inbox, [], self._ports.clock.now()
+        execution, check = stream.execution, self._ports.check_schema
         for letter in letters:
+            self._decided.append(letter)  # first, so that a bug reaches its caller too
             try:
-                events = decide(stream.execution, letter.command, now) if letter.command else ()
+                if not letter.may_reach(execution):
+                    raise self._runners.missing(self.run_id)
+                if letter.command is not None:
+                    stream.record(decide(execution, letter.command, now, revision, check))
             except Refusal as refusal:
-                _answer(letter, error=refusal)
-            else:
-                self._decided.append(letter)
-                stream.record(events)
+                self._decided.pop().refuse(refusal)
 
     def _may_ride_along(self) -> bool:
         if not (self.driving and self._driver and self._driver.only_computing):
@@ -223,18 +244,45 @@ class Runner:
         self._riding_since = None
         receipts = [receipt for letter in self._decided for receipt in letter.receipts]
         if stream.pending or receipts:
+            await self._store(stream, receipts)
+        execution, decided, self._decided = stream.execution, self._decided, []
+        errands = self._runners.couriers.dispatch(execution) if execution.has_errands else ()
+        for letter in decided:
+            letter.errands = errands
+            letter.answer(execution)
+
+    async def _store(self, stream: Stream, receipts: list[Receipt]) -> None:
+        for lost in count(1):
             commit = stream.take_commit(self._runners.worker_id, receipts)
             if self._transaction:
                 await self._transaction[2].commit(commit)
                 self._transaction = None
-            else:
+                break
+            try:
                 await self._ports.journal.commit(commit)
-            if commit.rows:
-                self._runners.changed(stream.execution)
-        decided, self._decided = self._decided, []
-        for letter in decided:
-            if letter.view:
-                _answer(letter, letter.view(stream.execution))
+                break
+            except VersionConflict:
+                if not await self._rebase(stream, commit.appends[0], lost):
+                    raise
+        if commit.rows:
+            self._runners.changed(stream.execution)
+        offspring, stream.offspring = stream.offspring, []
+        for child, _ in offspring:
+            self._runners.born(child)
+
+    async def _rebase(self, stream: Stream, append: Append, lost: int) -> bool:
+        if append.version == 1 or lost > _REBASES:
+            return False
+        journal, before = self._ports.journal, append.version - 1
+        ours = stream.execution.owner in (None, self._runners.worker_id)
+        if lost > 1 and not ours:
+            await journal.interrupt(self.run_id)
+        news = await journal.events_after(self.run_id, before)
+        if ours and news.version > before and not news.state:  # interrupted, so leave a gap
+            await asyncio.sleep(_PAUSE_AFTER_CONFLICT_SECONDS)
+            news = await journal.events_after(self.run_id, before)
+        self._bell.ring()
+        return stream.rebase(append, news)
 
     async def _start_over(self, error: VersionConflict | StorageError) -> None:
         was_new = self._stream is not None and self._stream.version <= 1
@@ -262,20 +310,11 @@ class Runner:
 
     def _fail_callers(self, error: Exception | None) -> None:
         for letter in self._decided + self._inbox:
-            _answer(letter, error=error or StorageUnavailable("the engine was closed"))
+            letter.refuse(error or StorageUnavailable("the engine was closed"))
         self._decided = [letter for letter in self._decided if letter.reply is None]
         self._inbox = [letter for letter in self._inbox if letter.reply is None]
 
     def _put_stream_away(self) -> None:
         stream, self._stream = self._stream, None
-        if stream and not stream.execution.ending:
-            self._runners.parked.put(self.run_id, stream, stream.execution.stored_bytes)
-
-
-def _answer(letter: Letter, result: object = None, error: Exception | None = None) -> None:
-    if letter.reply is None or letter.reply.done():
-        return
-    if error is None:
-        letter.reply.set_result(result)
-    else:
-        letter.reply.set_exception(error)
+        if stream:
+            self._runners.park(stream)

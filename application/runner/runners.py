@@ -2,21 +2,28 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import Context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...domain.commands import Receipt
-from ...domain.execution.decide import Command
+from ...domain.execution.commands import Command
+from ...domain.execution.snapshot import footprint_bytes
 from ...domain.execution.state import Execution
-from ...domain.refusals import NotFound
+from ...domain.refusals import NotFound, Refusal
+from ..commit import VersionConflict
 from ..ports import Ports
 from ..recent import Recent
 from ..streams import Stream
 from ..workflows import Workflows
-from .runner import Letter, Runner
+from .couriers import Couriers
+from .letter import Letter
+from .runner import Runner
 from .worker import Worker
 
 _T = TypeVar("_T")
+
+_WAIT_FOR_ERRANDS_SECONDS = 5.0
 
 
 class Runners:
@@ -27,12 +34,18 @@ class Runners:
         self.worker: Worker | None = None
         # The few that parked last stay loaded, so that one which parks at every step loads once.
         self.parked = Recent[str, Stream](256)
+        self.couriers = Couriers(self)
+        self.started = 0
         self._live: dict[str, Runner] = {}
         self._tasks: dict[Runner, asyncio.Task[None]] = {}
 
     @property
     def worker_id(self) -> str | None:
         return self.worker.id if self.worker else None
+
+    @property
+    def idle(self) -> bool:
+        return not (self._live or self.couriers.busy)
 
     def open(
         self, stream: Stream, receipts: Sequence[Receipt], view: Callable[[Execution], _T]
@@ -44,18 +57,30 @@ class Runners:
         )
         return reply
 
-    def send(
-        self,
-        run_id: str,
-        command: Command,
-        receipts: Sequence[Receipt],
-        view: Callable[[Execution], _T],
-        *,
-        insistent: bool,
-    ) -> asyncio.Future[_T]:
-        reply: asyncio.Future[_T] = asyncio.get_running_loop().create_future()
-        self._runner(run_id).submit(Letter(command, reply, view, receipts, insistent))
-        return reply
+    async def send(self, run_id: str, letter: Letter) -> Any:
+        """Returns once the run's kin know too, so that the caller finds them up to date."""
+        letter.reply = asyncio.get_running_loop().create_future()
+        self._runner(run_id).submit(letter)
+        answer = await letter.reply
+        if letter.errands:
+            await asyncio.wait(letter.errands, timeout=_WAIT_FOR_ERRANDS_SECONDS)
+        return answer
+
+    async def deliver(self, run_id: str, command: Command) -> None:
+        """Send a command of the engine's own, whatever races it loses. A refusal is no matter."""
+        insistent = False
+        with suppress(Refusal):
+            while True:
+                try:
+                    await self.send(run_id, Letter(command, insistent=insistent))
+                    return
+                except VersionConflict:
+                    insistent = True
+
+    def park(self, stream: Stream) -> None:
+        execution = stream.execution
+        if not execution.ending or execution.has_errands:
+            self.parked.put(execution.charter.id, stream, footprint_bytes(execution))
 
     def summon(self, run_id: str) -> None:
         self._runner(run_id).summon()
@@ -68,10 +93,12 @@ class Runners:
 
     async def close(self) -> None:
         """Drop what is left, which once the worker has stopped is only lingering handlers."""
+        await self.couriers.close()
         tasks = list(self._tasks.values())
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        await self.couriers.close()  # any that a runner's last commit set off
         self._live.clear()
         self._tasks.clear()
 
@@ -80,6 +107,11 @@ class Runners:
             self._at_rest(execution)
         if self.worker and not execution.owner and (execution.has_work or execution.deadlines):
             self.worker.look_for_work()
+
+    def born(self, child: Stream) -> None:
+        self.park(child)
+        if self.worker:
+            self.summon(child.execution.charter.id)
 
     def stopped_driving(self, run_id: str) -> None:
         if self.worker:
@@ -100,6 +132,7 @@ class Runners:
     def _runner(self, run_id: str, stream: Stream | None = None) -> Runner:
         if (runner := self._live.get(run_id)) is None:
             runner = self._live[run_id] = Runner(self, run_id, stream)
+            self.started += 1
             # A fresh context, so that one caller's variables never reach another's work.
             task = asyncio.get_running_loop().create_task(runner.run(), context=Context())
             self._tasks[runner] = task

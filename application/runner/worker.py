@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextvars import Context
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...domain.execution.state import Charter
+from ...domain.flow.bounds import Bounds
 from ..commit import StorageError
 from ..nodes.catalog import Catalog
 from ..ports import Appetite
@@ -30,6 +32,7 @@ class WorkerOptions:
     max_runs: int
     max_threads: int
     own_runs_only: bool
+    bounds: Bounds
 
 
 class Worker:
@@ -39,12 +42,14 @@ class Worker:
         self.id = self._ports.entropy.new_id()
         self.lease = Lease(self._ports.leases, self.id, options.lease_seconds)
         self.threads = Slots(options.max_threads)
+        self.bounds = options.bounds
         self.driving: set[str] = set()
         self.stopping = self.aborted = False
         self._own: set[str] | None = set() if options.own_runs_only else None
         self._lacking: set[str] = set()
         self._offered = catalog.offered
         self._backlog = False
+        self._claiming = asyncio.Lock()
         self._work_bell, self._idle_bell = Bell(), Bell()
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -57,7 +62,8 @@ class Worker:
             for duty in (
                 self._keep_lease(),
                 self._find_work(),
-                self._ports.dispatcher.listen(self.look_for_work),
+                self._sweep_events(),
+                self._ports.dispatcher.listen(self._on_wake_up),
             )
         ]
 
@@ -83,17 +89,17 @@ class Worker:
             except StorageError as error:
                 log.warning("the lease could not be given up, and will lapse instead: %s", error)
 
-    def adopt(self, run_id: str) -> None:
-        """Note a run that this engine has asked about, for a worker that takes no others."""
-        if self._own is not None and run_id not in self._own:
-            self._own.add(run_id)
+    def adopt(self, root: str) -> None:
+        """Note a family that this engine has asked about, for a worker that takes no others."""
+        if self._own is not None and root not in self._own:
+            self._own.add(root)
             self.look_for_work()
 
     def takes(self, charter: Charter) -> bool:
         return (
             not self.stopping
             and (charter.id in self.driving or len(self.driving) < self._options.max_runs)
-            and (self._own is None or charter.id in self._own)
+            and (self._own is None or charter.root in self._own)
             and self._catalog.offered.issuperset(charter.needs)
         )
 
@@ -103,12 +109,25 @@ class Worker:
     def look_for_work(self) -> None:
         self._work_bell.ring()
 
+    async def step(self) -> float | None:
+        """Summon what is due, and say when to look again."""
+        async with self._claiming:
+            return await self._claim()
+
     def done_with(self, run_id: str) -> None:
         self.driving.discard(run_id)
         if self._backlog:
             self.look_for_work()
         if not self.driving:
             self._idle_bell.ring()
+
+    def _on_wake_up(self, run_ids: Sequence[str]) -> None:
+        """A run that is in memory needs no claim first: if two go for it, its version decides."""
+        known = [each for each in run_ids if each in self.driving or each in self._runners.parked]
+        for run_id in known:
+            self._runners.summon(run_id)
+        if not known or len(known) < len(run_ids):
+            self.look_for_work()
 
     async def _until_idle(self, seconds: float) -> None:
         loop = asyncio.get_running_loop()
@@ -133,12 +152,20 @@ class Worker:
             except StorageError as error:
                 log.warning("the lease could not be renewed: %s", error)
 
+    async def _sweep_events(self) -> None:
+        while self._own is None:
+            try:
+                await self._runners.couriers.sweep(older_than_seconds=self.lease.seconds / 4)
+            except StorageError as error:
+                log.warning("could not look for undelivered events: %s", error)
+            await asyncio.sleep(self.lease.seconds / 4)
+
     async def _find_work(self) -> None:
         clock = self._ports.clock
         patience = min(self._ports.dispatcher.poll_seconds, self.lease.seconds / 4)
         while True:
             try:
-                due_at = await self._claim()
+                due_at = await self.step()
             except StorageError as error:
                 log.warning("could not look for work: %s", error)
                 await asyncio.sleep(1)
@@ -149,7 +176,6 @@ class Worker:
                 alarm.cancel()
 
     async def _claim(self) -> float | None:
-        """Summon what is due, and say when to look again."""
         if self._offered is not self._catalog.offered:
             self._offered, self._lacking = self._catalog.offered, set()
             await self._renew()

@@ -1,13 +1,24 @@
 """Drawing the view of a run from its whole state."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from ...domain.execution.state import Execution
-from ...domain.failures import Failure
 from ...domain.values import copy
 from ..commit import RunRow
-from .shapes import Deferred, Run, RunSummary, UnknownOutcome, VisitView, instant
-from .visits import visit_views
+from ..projections import wait_row
+from .shapes import (
+    ChildView,
+    Deferred,
+    HaltView,
+    Run,
+    RunSummary,
+    UnknownOutcome,
+    VisitView,
+    instant,
+)
+from .visits import SHOWN_PASSES, shown_scopes, visit_views
+from .waits import wait_view
 
 
 def run_view(
@@ -15,29 +26,40 @@ def run_view(
 ) -> Run:
     """`brief` leaves out the visits of a run that is still moving, for one who will wait for it."""
     assert execution.whole, "a snapshot has left out part of the history"
-    charter = execution.charter
+    charter, at_rest = execution.charter, execution.at_rest
+    most = None if full else SHOWN_PASSES
+    scopes = None if full else shown_scopes(execution)
     visits: Sequence[VisitView]
-    if execution.ending and not (execution.unknown or execution.open_attempts):
-        visits = Deferred(lambda: visit_views(execution, full))  # nothing will change it now
+    if execution.is_final:
+        visits = Deferred(lambda: visit_views(execution, scopes, full))
     else:
-        visits = () if brief and not execution.at_rest else visit_views(execution, full)
+        visits = () if brief and not at_rest else visit_views(execution, scopes, full)
+    halt = execution.cancellation or execution.pause
+    due_at = None if execution.ending or execution.paused else execution.next_expiry
     return Run(
         id=charter.id,
         workflow=charter.workflow,
         revision=charter.revision,
         status=execution.status,
         output=[copy(execution.items[number].data) for number in execution.output],
-        error=execution.failure or _pausing_failure(execution),
+        error=execution.error,
         incomplete=execution.incomplete,
-        at_rest=execution.at_rest,
+        at_rest=at_rest,
         unknown=[_unknown_outcome(execution, attempt) for attempt in execution.unknown],
+        waits=[wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)],
+        due_at=None if due_at is None else instant(due_at),
+        halt=HaltView(halt.by, halt.reason, instant(halt.at)) if halt else None,
         missing_actions=list(missing),
+        parent=charter.parent,
+        ancestry=list(charter.ancestry),
+        children=_children(execution, most) if execution.kin.children else [],
         tenant=charter.tenant,
         actor=charter.actor,
         subject=copy(charter.subject),
         created_at=instant(charter.created_at),
         finished_at=None if execution.finished_at is None else instant(execution.finished_at),
         visits=visits,
+        passes_hidden=0 if scopes is None else len(execution.scopes) - len(scopes),
     )
 
 
@@ -46,6 +68,7 @@ def run_summary(row: RunRow) -> RunSummary:
         id=row.id,
         workflow=row.workflow,
         revision=row.revision,
+        parent=row.parent,
         status=row.status,
         unknown_outcomes=row.unknown,
         created_at=instant(row.created_at),
@@ -53,10 +76,12 @@ def run_summary(row: RunRow) -> RunSummary:
     )
 
 
-def _pausing_failure(execution: Execution) -> Failure | None:
-    for visit, unit in execution.holds:
-        return next(iter((execution.visits[visit].units[unit].failures or {}).values()), None)
-    return None
+def _children(execution: Execution, most: int | None) -> list[ChildView]:
+    latest = islice(reversed(execution.kin.children.values()), most)
+    return [
+        ChildView(each.id, each.workflow, execution.visits[each.visit].node, each.detached)
+        for each in latest
+    ][::-1]
 
 
 def _unknown_outcome(execution: Execution, number: int) -> UnknownOutcome:
@@ -64,6 +89,7 @@ def _unknown_outcome(execution: Execution, number: int) -> UnknownOutcome:
     visit = execution.visits[attempt.visit]
     positions = visit.units[attempt.unit].positions
     return UnknownOutcome(
+        run=execution.charter.id,
         attempt=number,
         node=visit.node,
         effect=attempt.effect,

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar, overload
 
 from ...domain.definition.node_types import Effect
+from ...domain.execution.kin import Ancestor
 from ...domain.execution.state import Status
 from ...domain.execution.visit import SkipReason
 from ...domain.failures import Failure
@@ -126,6 +127,7 @@ class VerdictView(View):
 class VisitView(View):
     id: int
     node: str
+    path: str  # the passes that it is in, like `orders[2]/lines[0]/`
     status: VisitStatus
     skip_reason: SkipReason | None
     message: str | None  # the node's own, or why it was skipped
@@ -151,6 +153,7 @@ class VisitView(View):
 class UnknownOutcome(View):
     """An effect that may or may not have happened, with what a person needs to find out."""
 
+    run: str  # this one, or a child
     attempt: int
     node: str
     effect: Effect
@@ -158,6 +161,51 @@ class UnknownOutcome(View):
     started_at: datetime
     reason: Failure | None
     items: list[JsonObject]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision(View):
+    by: str
+    approved: bool
+    reason: str | None
+    values: JsonObject | None
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Wait(View):
+    """An open wait. The fields from `actors` on are for approvals and handoffs."""
+
+    id: str
+    run: str
+    workflow: str
+    node: str
+    path: str
+    kind: str
+    title: str | None  # for a signal or an event, its name
+    description: str | None
+    opened_at: datetime
+    deadline: datetime | None
+    schema: JsonObject | None
+    actors: list[str]
+    roles: list[str]
+    quorum: int | None
+    decisions: list[Decision]
+
+
+@dataclass(frozen=True, slots=True)
+class ChildView(View):
+    id: str
+    workflow: str
+    node: str
+    detached: bool
+
+
+@dataclass(frozen=True, slots=True)
+class HaltView(View):
+    by: str | None  # None when the engine paused a runaway
+    reason: str | None
+    at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,17 +219,24 @@ class Run(View):
     incomplete: bool
     at_rest: bool
     unknown: list[UnknownOutcome]
+    waits: list[Wait]
+    due_at: datetime | None  # its next timer or timeout
+    halt: HaltView | None  # who paused or cancelled it
     missing_actions: list[str]
+    parent: str | None
+    ancestry: list[Ancestor]
+    children: list[ChildView]
     tenant: str
     actor: str
     subject: JsonObject | None
     created_at: datetime
     finished_at: datetime | None
     visits: Sequence[VisitView]
+    passes_hidden: int  # through the bodies of loops, whose visits only `full` shows
 
     def visit(self, node: str) -> VisitView:
-        """The latest visit to a node. Raises `KeyError` if the run has not reached it."""
-        return {each.node: each for each in self.visits}[node]
+        """The latest visit to a node, by its key or its path and key. Raises `KeyError`."""
+        return {name: v for v in self.visits for name in (v.node, v.path + v.node)}[node]
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,10 +244,27 @@ class RunSummary(View):
     id: str
     workflow: str
     revision: int | None
+    parent: str | None
     status: Status
     unknown_outcomes: int
     created_at: datetime
     finished_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Stopped(View):
+    """The answer to a cancel or a pause."""
+
+    id: str
+    won: bool  # false when the run had ended first
+    status: Status
+
+
+@dataclass(frozen=True, slots=True)
+class Emitted(View):
+    id: str
+    event: str
+    runs: list[str]  # those that were listening already; others may find it later
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,15 @@
 """Drawing the view of each visit."""
 
-from collections import Counter, defaultdict
-from itertools import islice
+from collections.abc import Iterable
+from itertools import chain, islice
+from operator import itemgetter
 
 from ...domain.attempt import Attempt
 from ...domain.execution.state import Execution
-from ...domain.execution.visit import Skip, Visit
+from ...domain.execution.visit import Skip, Unit, Visit
 from ...domain.failures import Failure
 from ...domain.values import JsonObject, copy
+from ...domain.waitpoint import RETRIES
 from .sample import sample_of
 from .shapes import (
     AttemptView,
@@ -21,56 +23,64 @@ from .shapes import (
 
 # Without `full`, a visit shows this many verdicts and attempts, and any that need a second look.
 SHOWN = 20
+SHOWN_PASSES = 50
 
 
-def visit_views(execution: Execution, full: bool) -> list[VisitView]:
-    attempts: defaultdict[int, list[Attempt]] = defaultdict(list)
-    for attempt in execution.attempts.values():
-        attempts[attempt.visit].append(attempt)
+def shown_scopes(execution: Execution) -> set[int] | None:
+    """The latest passes, and the first that are open or had trouble. None if that is all."""
+    if len(execution.scopes) <= SHOWN_PASSES:
+        return None
+    sources = (reversed(execution.scopes), execution.open_scopes, execution.troubled_scopes)
+    chosen = (execution.scopes[n] for source in sources for n in islice(source, SHOWN_PASSES))
+    return {each.id for scope in chosen for each in execution.outwards(scope)}
+
+
+def visit_views(execution: Execution, scopes: set[int] | None, full: bool) -> list[VisitView]:
+    """Without `full` it costs the same however long the run is, so a run can be followed."""
+    visits: Iterable[Visit] = execution.visits.values()
+    if scopes is not None:
+        numbers = (n for scope in scopes for n in execution.scopes[scope].visits.values())
+        visits = (execution.visits[number] for number in sorted(numbers))
     return [
-        _visit_view(execution, visit, attempts[visit.id], full)
-        for visit in execution.visits.values()
-        # A node that closed the books was first passed over; that is not worth showing twice.
-        if not (visit.skip and execution.scopes[visit.scope].visits[visit.node] != visit.id)
+        _visit_view(execution, visit, full)
+        for visit in visits
+        # A node that was passed over and then ran after all is not worth showing twice.
+        if not visit.skip or execution.scopes[visit.scope].visits.get(visit.node) == visit.id
     ]
 
 
-def _visit_view(
-    execution: Execution, visit: Visit, attempts: list[Attempt], full: bool
-) -> VisitView:
-    emitted = sorted(visit.emitted, key=lambda emission: emission[0])
+def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
+    emitted = sorted(visit.emitted if full else visit.emitted[:SHOWN], key=itemgetter(0))
     sample, sample_cut = sample_of([execution.items[number] for _, _, number in emitted[:4]])
-    outcomes = [execution.outcomes.get(attempt.id) for attempt in attempts]
-    failures, error = _failures(visit)
-    timers = [unit.waitpoint for unit in visit.units.values() if unit.waitpoint is not None]
+    troubled = [visit.units[number] for number in visit.troubled]
+    failures, error = _failures(visit, troubled)
+    waits = [execution.waitpoints[u.waitpoint] for u in troubled if u.waitpoint is not None]
+    retries = [each.terms.deadline or 0.0 for each in waits if each.terms.kind in RETRIES]
+    doubts = {number: execution.outcomes[number] for number in visit.doubted}
+    notable = [n for n, known in doubts.items() if known.evidence or n in execution.unknown]
+    attempts = visit.attempts if full else sorted({*visit.attempts[-SHOWN:], *notable})
     outputs: dict[str, list[JsonObject]] = {}
     for _, output, number in emitted if full else ():
         outputs.setdefault(output, []).append(copy(execution.items[number].data))
     return VisitView(
         id=visit.id,
         node=visit.node,
-        status=_status(visit, failures),
+        path=execution.path_of(execution.scopes[visit.scope]),
+        status=_status(execution, visit, failures, troubled),
         skip_reason=visit.skip.reason if visit.skip else None,
         message=_in_words(execution, visit, visit.skip) if visit.skip else visit.message,
         error=error,
         started_at=instant(visit.started_at),
         duration_seconds=_elapsed(visit.started_at, visit.finished_at),
-        retry_at=instant(min(execution.waitpoints[n].deadline for n in timers)) if timers else None,
+        retry_at=instant(min(retries)) if retries else None,
         items_in=len(visit.inputs),
         items_failed=failures,
-        counts=dict(Counter(output for _, output, _ in emitted)),
+        counts={output: len(items) for output, items in visit.outputs.items()},
         incomplete=visit.dropped or any(each.incomplete for each in visit.remarks),
-        asserted=any(known.asserted for known in outcomes if known),
+        asserted=visit.asserted or any(known.asserted for known in doubts.values()),
         verdicts=_verdicts(visit, None if full else SHOWN),
-        attempt_count=len(attempts),
-        attempts=[
-            _attempt_view(execution, attempt)
-            for index, (attempt, known) in enumerate(zip(attempts, outcomes, strict=True))
-            if full
-            or index >= len(attempts) - SHOWN
-            or attempt.id in execution.unknown
-            or (known and known.evidence)
-        ],
+        attempt_count=len(visit.attempts),
+        attempts=[_attempt_view(execution, execution.attempts[number]) for number in attempts],
         sample=sample,
         sample_cut=sample_cut,
         inputs=[copy(execution.items[n].data) for n in visit.inputs] if full else None,
@@ -78,27 +88,31 @@ def _visit_view(
     )
 
 
-def _failures(visit: Visit) -> tuple[int, Failure | None]:
+def _failures(visit: Visit, troubled: list[Unit]) -> tuple[int, Failure | None]:
     """How many items are known to have failed for good, and the failure to show."""
-    final = list((visit.let_go or {}).values())
+    let_go = visit.let_go or {}
+    final: list[Failure] = []
     passing: list[Failure] = []
-    for unit in visit.units.values():
+    for unit in troubled:
         settled = unit.state in ("abandoned", "held")
         (final if settled else passing).extend((unit.failures or {}).values())
-    return len(final), visit.failure or visit.spoiled or next(iter(final + passing), None)
+    first = next(chain(let_go.values(), final, passing), None)
+    return len(let_go) + len(final), visit.failure or visit.spoiled or first
 
 
-def _status(visit: Visit, failures: int) -> VisitStatus:
+def _status(execution: Execution, visit: Visit, failures: int, troubled: list[Unit]) -> VisitStatus:
+    kin = execution.kin
     if visit.skip:
         return "skipped"
-    if visit.unknown:
+    if visit.unknown or any(kin.children[child].visit == visit.id for child in kin.doubtful):
         return "unknown"
     if visit.finished_at is None:
-        states = {unit.state for unit in visit.units.values()}
-        if "held" in states:
+        if any(unit.state == "held" for unit in troubled):
             return "paused"
-        return "waiting" if states and states <= {"waiting", "pacing"} else "running"
-    if visit.failure or visit.spoiled or (failures and failures == len(visit.inputs)):
+        return "waiting" if visit.units and not (visit.active or visit.due) else "running"
+    all_failed = failures and failures == len(visit.inputs)
+    cut_off = visit.stopping and execution.cancellation
+    if visit.failure or visit.spoiled or (all_failed and not cut_off):
         return "failed"
     if visit.units or visit.cursor < len(visit.inputs):
         return "cancelled"

@@ -1,5 +1,6 @@
 """A graph as its author wrote it, read into types."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from typing import Literal
@@ -22,6 +23,7 @@ class Node:
     run_on_failure: bool = False
     into: str | None = None
     description: str = ""
+    body: "Graph | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,20 @@ class Edge:
 class Graph:
     nodes: dict[str, Node]
     edges: list[Edge]
+
+    def graphs(self, prefix: str = "") -> "Iterator[tuple[str, Graph]]":
+        """This graph and every body in it. A prefix and a key together make a node's place."""
+        yield prefix, self
+        for key, node in self.nodes.items():
+            if node.body is not None:
+                yield from node.body.graphs(f"{prefix}{key}/")
+
+    def places(self) -> dict[str, Node]:
+        return {
+            prefix + key: node
+            for prefix, graph in self.graphs()
+            for key, node in graph.nodes.items()
+        }
 
     def sources(self) -> dict[str, list[str]]:
         """For each node, the nodes with an edge into it."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from ..messages import Correlation
 from ..refusals import Problem
 from ..values import JsonObject
 from .retry import RetryPolicy
 
-Shape = Literal["trigger", "compute", "act"]
+Shape = Literal["trigger", "compute", "act", "wait", "loop", "call"]
 Effect = Literal["pure", "read", "idempotent", "transactional", "once"]
 
 # The classes whose attempt must be on disk before the handler is called.
@@ -26,6 +27,15 @@ class Traits:
     timeout_seconds: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class Interests:
+    """What a wait will listen for, as far as that is known before a run."""
+
+    correlations: tuple[Correlation, ...] = ()
+    key: str | None = None
+    schema: JsonObject | None = None  # for the messages with that key
+
+
 class NodeType(Protocol):
     @property
     def version(self) -> int: ...
@@ -41,6 +51,11 @@ class NodeType(Protocol):
 
     def outputs(self, params: JsonObject) -> tuple[str, ...]:
         """The named outputs, given params that have no problems."""
+
+    def interests(self, params: JsonObject) -> Interests: ...
+
+    def portions(self, params: JsonObject) -> tuple[int, int]:
+        """How many items it takes at a time, and how many such portions may be under way."""
 
 
 class NodeTypes(Protocol):

@@ -15,7 +15,8 @@ from .graph import Edge, Graph, Node, OnError
 KEY = re.compile(r"\w[\w-]{0,99}")
 KEY_RULE = "up to 100 letters, digits, _ and -"
 _WORKFLOW_NAME = re.compile(r"\w[\w .-]{0,99}")
-_TOP_KEYS = ("name", "description", "nodes", "edges")
+_TOP_KEYS = ("name", "description", "nodes", "edges", "cancel_on")
+_BODY_KEYS = ("nodes", "edges")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 _Reader = Callable[[Json], Json]
@@ -35,19 +36,30 @@ def workflow_name(document: Json) -> str:
 
 def parse_graph(document: JsonObject, problems: list[Problem]) -> Graph:
     """Read what can be read. The graph that is returned has no dangling edge."""
-    for key in document:
-        if key not in _TOP_KEYS and not key.startswith("x-"):
-            problems.append(Problem((key,), unknown("key", key, _TOP_KEYS)))
-    written_nodes, written_edges = document.get("nodes"), document.get("edges") or []
+    nodes, edges = _count(document)
+    _refuse_past(limits.NODES, nodes, "nodes")
+    _refuse_past(limits.EDGES, edges, "edges")
+    return _parse_graph(document, _TOP_KEYS, (), problems)
+
+
+def _parse_graph(
+    written: JsonObject, keys: Collection[str], path: Path, problems: list[Problem]
+) -> Graph:
+    for key in written:
+        if key not in keys and not key.startswith("x-"):
+            problems.append(Problem((*path, key), unknown("key", key, keys)))
+    written_nodes, written_edges = written.get("nodes"), written.get("edges") or []
     if not isinstance(written_nodes, dict) or not written_nodes:
-        problems.append(Problem(("nodes",), "`nodes` must map a key to each node"))
+        problems.append(Problem((*path, "nodes"), "`nodes` must map a key to each node"))
         return Graph({}, [])
     if not isinstance(written_edges, list):
-        problems.append(Problem(("edges",), "`edges` must be a list of lines like `a -> b`"))
+        message = "`edges` must be a list of lines like `a -> b`"
+        problems.append(Problem((*path, "edges"), message))
         written_edges = []
-    _refuse_past(limits.NODES, len(written_nodes), "nodes")
-    _refuse_past(limits.EDGES, sum(str(line).count("->") or 1 for line in written_edges), "edges")
-    nodes = {key: _parse_node(key, node, problems) for key, node in written_nodes.items()}
+    nodes = {
+        key: _parse_node(key, node, (*path, "nodes", key), problems)
+        for key, node in written_nodes.items()
+    }
     edges: dict[Edge, None] = {}
     for index, line in enumerate(written_edges):
         try:
@@ -56,8 +68,20 @@ def parse_graph(document: JsonObject, problems: list[Problem]) -> Graph:
                     raise ValueError("this edge is written twice, which would double its items")
                 edges[edge] = None
         except ValueError as error:
-            problems.append(Problem(("edges", index), f"edge {line!r:.200}: {error}"))
+            problems.append(Problem((*path, "edges", index), f"edge {line!r:.200}: {error}"))
     return Graph(nodes, list(edges))
+
+
+def _count(written: Json) -> tuple[int, int]:
+    """How many nodes and edges are written, in bodies too."""
+    if not isinstance(written, dict) or not isinstance(nodes := written.get("nodes"), dict):
+        return 0, 0
+    lines = written["edges"] if isinstance(written.get("edges"), list) else ()
+    inner = [_count(node.get("body")) for node in nodes.values() if isinstance(node, dict)]
+    return (
+        len(nodes) + sum(count for count, _ in inner),
+        sum(str(line).count("->") or 1 for line in lines) + sum(count for _, count in inner),
+    )
 
 
 def read_retry(written: JsonObject) -> JsonObject:
@@ -87,8 +111,7 @@ def _parse_edges(line: Json, index: int, nodes: Collection[str]) -> Iterator[Edg
         yield Edge(source, output or MAIN, target, (hop == len(ends) and port) or MAIN, index)
 
 
-def _parse_node(key: str, written: Json, problems: list[Problem]) -> Node:
-    path = ("nodes", key)
+def _parse_node(key: str, written: Json, path: Path, problems: list[Problem]) -> Node:
     if not KEY.fullmatch(key):
         problems.append(Problem(path, f"a node's key is {KEY_RULE}"))
     if not isinstance(written, dict):
@@ -98,6 +121,8 @@ def _parse_node(key: str, written: Json, problems: list[Problem]) -> Node:
         problems.append(Problem(path, "it has no `type`"))
     settings = _read_settings(written, _NODE_SETTINGS, path, problems)
     retry = _read_settings(settings.pop("retry", {}), _RETRY_SETTINGS, (*path, "retry"), problems)
+    if "body" in settings:
+        settings["body"] = _parse_graph(settings["body"], _BODY_KEYS, (*path, "body"), problems)
     return Node(key, settings.pop("type", ""), retry=retry, **settings)
 
 
@@ -169,6 +194,7 @@ _NODE_SETTINGS: dict[str, _Reader] = {
     "run_on_failure": _switch,
     "into": _of_type(str),
     "description": str,
+    "body": _of_type(dict),
 }
 _RETRY_SETTINGS: dict[str, _Reader] = {
     "attempts": _between(1, limits.ATTEMPTS),

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ..items import MAIN
-from .graph import Edge, Node
-from .node_types import NodeTypes, Traits
+from ..items import ERROR, MAIN
+from .graph import Edge, Graph, Node
+from .node_types import NodeType, NodeTypes, Traits
 from .parsing import parse_graph
 from .retry import RetryPolicy
 from .revision import Revision
@@ -17,31 +17,57 @@ class PlannedNode:
     traits: Traits
     retry: RetryPolicy
     timeout_seconds: float | None
+    width: int | None  # how many items make a unit; None for all of them
+    concurrency: int
     incoming: list[Edge] = field(default_factory=list)
     successors: dict[str, None] = field(default_factory=dict)
     wired_outputs: set[str] = field(default_factory=set)
     has_named_inputs: bool = False
 
+    @classmethod
+    def of(cls, node: Node, node_type: NodeType) -> "PlannedNode":
+        traits = node_type.traits
+        width, concurrency = node_type.portions(node.params)
+        all_at_once = traits.batch or traits.shape in ("trigger", "compute")
+        return cls(
+            node,
+            node_type.version,
+            traits,
+            traits.retry.overridden(node.retry),
+            node.timeout or traits.timeout_seconds,
+            None if all_at_once else width,
+            max(node.concurrency, concurrency),
+        )
+
+    @property
+    def handles_failures(self) -> bool:
+        return ERROR in self.wired_outputs or self.written.on_error != "fail"
+
+
+class PlannedGraph:
+    def __init__(self, graph: Graph, nodes: dict[str, PlannedNode]) -> None:
+        self.nodes = nodes
+        for edge in graph.edges:
+            nodes[edge.target].incoming.append(edge)
+            nodes[edge.target].has_named_inputs |= edge.input != MAIN
+            nodes[edge.source].successors[edge.target] = None
+            nodes[edge.source].wired_outputs.add(edge.output)
+        self.entries = [key for key, node in nodes.items() if not node.incoming]
+        self.closers = [key for key in graph.upstream_first() if graph.nodes[key].run_on_failure]
+        collectors = [key for key, node in nodes.items() if node.traits.collects_output]
+        self.exits = collectors or [key for key, node in nodes.items() if not node.successors]
+
 
 class Plan:
     def __init__(self, revision: Revision, types: NodeTypes) -> None:
-        graph = parse_graph(revision.document, [])
-        self.nodes: dict[str, PlannedNode] = {}
-        for key, node in graph.nodes.items():
-            node_type = types.find(node.type, revision.versions[key])
+        whole = parse_graph(revision.document, [])
+        self.nodes: dict[str, PlannedNode] = {}  # by place
+        for place, node in whole.places().items():
+            node_type = types.find(node.type, revision.versions[place])
             if node_type is None:
-                raise LookupError(f"{node.type}@{revision.versions[key]} is not registered")
-            traits = node_type.traits
-            retry, timeout = traits.retry.overridden(node.retry), node.timeout
-            self.nodes[key] = PlannedNode(
-                node, node_type.version, traits, retry, timeout or traits.timeout_seconds
-            )
-        for edge in graph.edges:
-            self.nodes[edge.target].incoming.append(edge)
-            self.nodes[edge.target].has_named_inputs |= edge.input != MAIN
-            self.nodes[edge.source].successors[edge.target] = None
-            self.nodes[edge.source].wired_outputs.add(edge.output)
-        self.entries = [key for key, node in self.nodes.items() if not node.incoming]
-        self.closers = [key for key in graph.upstream_first() if graph.nodes[key].run_on_failure]
-        collectors = [key for key, node in self.nodes.items() if node.traits.collects_output]
-        self.exits = collectors or [key for key, node in self.nodes.items() if not node.successors]
+                raise LookupError(f"{node.type}@{revision.versions[place]} is not registered")
+            self.nodes[place] = PlannedNode.of(node, node_type)
+        self.graphs = {
+            prefix: PlannedGraph(graph, {key: self.nodes[prefix + key] for key in graph.nodes})
+            for prefix, graph in whole.graphs()
+        }

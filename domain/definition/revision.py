@@ -1,8 +1,9 @@
 """A definition that passed validation, frozen together with the node versions it runs on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..commands import fingerprint
+from ..messages import Correlation
 from ..refusals import InvalidInput, listed, unknown
 from ..values import JsonObject
 
@@ -10,9 +11,19 @@ from ..values import JsonObject
 @dataclass(frozen=True, slots=True)
 class Revision:
     document: JsonObject
-    versions: dict[str, int]  # by node key, in written order
+    versions: dict[str, int]  # by place, in written order
     needs: list[str]  # `type@version`, for each type that a worker must have
     triggers: list[str]
+    correlations: list[Correlation] = field(default_factory=list)
+    # For a message that comes before its wait: the schemas of the waits that it may be for.
+    schemas: dict[str, list[JsonObject]] = field(default_factory=dict)
+
+    def keys_by_graph(self) -> dict[str, list[str]]:
+        keys: dict[str, list[str]] = {}
+        for place in self.versions:
+            key = place.rpartition("/")[2]
+            keys.setdefault(place.removesuffix(key), []).append(key)
+        return keys
 
     def digest(self) -> str:
         # The order of the nodes is content here, since it orders the output.

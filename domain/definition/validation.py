@@ -1,22 +1,31 @@
 """The rules that a graph must meet before it may run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from graphlib import CycleError
 
-from ..expressions.references import BadExpression
+from ..expressions.references import BadExpression, Reference
 from ..expressions.templates import references_in, texts_with_references
 from ..items import ERROR
-from ..refusals import InvalidDefinition, Problem, unknown
-from ..values import JsonObject
+from ..messages import Correlation
+from ..refusals import InvalidDefinition, Path, Problem, unknown
+from ..values import Json, JsonObject
+from .event_patterns import correlations_of
 from .graph import Graph, Node
 from .node_types import NodeType, NodeTypes
 from .parsing import parse_graph, workflow_name
 from .revision import Revision
 
+_Ports = dict[str, tuple[str, ...]]
+# For a node's key: whether it is upstream, or None if there is no such node.
+_Sight = Callable[[str], bool | None]
+
+_KNOWN_AT_THE_START = ("trigger", "subject", "execution")
+
 
 def validate(document: JsonObject, types: NodeTypes) -> Revision:
     """Pin each node to a version of its type, or refuse with every problem at once."""
-    problems: list[Problem] = []
+    check = _Check(types)
+    problems = check.problems
     try:
         workflow_name(document)
     except InvalidDefinition as nameless:
@@ -24,65 +33,138 @@ def validate(document: JsonObject, types: NodeTypes) -> Revision:
             raise
         problems += nameless.problems
     graph = parse_graph(document, problems)
-    typed: dict[str, NodeType] = {}
-    inputs: dict[str, tuple[str, ...]] = {}
-    outputs: dict[str, tuple[str, ...]] = {}
-    for key, node in graph.nodes.items():
-        if node_type := types.find(node.type, node.version):
-            typed[key] = node_type
-            problems += _settings_problems(node, node_type)
-            if found := list(node_type.problems(node.params)):
-                problems += (Problem(("nodes", key, "params", *p.path), p.message) for p in found)
-            else:
-                inputs[key] = node_type.inputs(node.params)
-                outputs[key] = (*node_type.outputs(node.params), ERROR)
-        elif node.type:
-            problems.append(_unknown_type(node, types))
-    triggers = [key for key, node_type in typed.items() if node_type.traits.shape == "trigger"]
+    check.graph(graph, "", (), lambda _: None)
+    check.cancel_on(document.get("cancel_on"))
+    triggers = [key for key in graph.nodes if check.shape_at(key) == "trigger"]
     if graph.nodes and not triggers:
         message = "the graph has no trigger; add one, such as `{type: trigger.manual}`"
         problems.append(Problem(("nodes",), message))
-    problems += _edge_problems(graph, set(triggers), inputs, outputs)
-    problems += _order_problems(graph)
     if problems:
         raise InvalidDefinition(list(dict.fromkeys(problems)))
+    places = graph.places()
+    versions = {place: check.typed[place].version for place in places}
     return Revision(
         document=document,
-        versions={key: node_type.version for key, node_type in typed.items()},
-        needs=sorted({f"{graph.nodes[key].type}@{each.version}" for key, each in typed.items()}),
+        versions=versions,
+        needs=sorted({f"{node.type}@{versions[place]}" for place, node in places.items()}),
         triggers=triggers,
+        correlations=sorted(check.correlations),
+        schemas={key: each for key, each in check.schemas.items() if all(each)},
     )
 
 
-def _unknown_type(node: Node, types: NodeTypes) -> Problem:
+class _Check:
+    def __init__(self, types: NodeTypes) -> None:
+        self._types = types
+        self.problems: list[Problem] = []
+        self.typed: dict[str, NodeType] = {}
+        self.correlations: set[Correlation] = set()
+        self.schemas: dict[str, list[JsonObject]] = {}
+
+    def shape_at(self, place: str) -> str | None:
+        return self.typed[place].traits.shape if place in self.typed else None
+
+    def graph(self, graph: Graph, prefix: str, path: Path, outer: _Sight) -> None:
+        inputs: _Ports = {}
+        outputs: _Ports = {}
+        for key, node in graph.nodes.items():
+            if node_type := self._node(node, prefix, (*path, "nodes", key)):
+                inputs[key] = node_type.inputs(node.params)
+                outputs[key] = (*node_type.outputs(node.params), ERROR)
+        triggers = {key for key in graph.nodes if self.shape_at(prefix + key) == "trigger"}
+        self.problems += _edge_problems(graph, path, triggers, inputs, outputs)
+        for key, sight in self._sights(graph, path, outer).items():
+            node, here = graph.nodes[key], (*path, "nodes", key)
+            self.problems += _reference_problems(node, here, graph, sight, in_a_body=bool(prefix))
+            if node.body is not None:
+                self.graph(node.body, f"{prefix}{key}/", (*here, "body"), sight)
+
+    def cancel_on(self, written: Json) -> None:
+        def objection(reference: Reference) -> str | None:
+            if reference.root in _KNOWN_AT_THE_START:
+                return None
+            return (
+                "`cancel_on` is read at the start, so refer to {{ trigger.… }} or {{ subject.… }}"
+            )
+
+        try:
+            self.correlations.update(correlations_of(written))
+        except ValueError as error:
+            self.problems.append(Problem(("cancel_on",), f"`cancel_on`: {error}"))
+        self.problems += _objections(written, ("cancel_on",), objection)
+
+    def _node(self, node: Node, prefix: str, path: Path) -> NodeType | None:
+        """The node's type, if its params are good enough to ask it more."""
+        node_type = self._types.find(node.type, node.version)
+        if node_type is None:
+            self.problems += [_unknown_type(node, path, self._types)] if node.type else []
+            return None
+        self.typed[prefix + node.key] = node_type
+        self.problems += _settings_problems(node, path, node_type, in_a_body=bool(prefix))
+        if found := list(node_type.problems(node.params)):
+            self.problems += (Problem((*path, "params", *p.path), p.message) for p in found)
+            return None
+        interests = node_type.interests(node.params)
+        self.correlations.update(interests.correlations)
+        if interests.key is not None:
+            self.schemas.setdefault(interests.key, []).append(interests.schema or {})
+        return node_type
+
+    def _sights(self, graph: Graph, path: Path, outer: _Sight) -> dict[str, _Sight]:
+        bit = {key: 1 << index for index, key in enumerate(graph.nodes)}
+        sources = graph.sources()
+        try:
+            upstream = dict.fromkeys(graph.nodes, 0)
+            for key in graph.upstream_first():
+                for source in sources[key]:
+                    upstream[key] |= upstream[source] | bit[source]
+        except CycleError as error:
+            cycle = error.args[1]
+            closing = next(e for e in graph.edges if [e.source, e.target] == cycle[-2:])
+            message = f"the edges form a cycle: {' -> '.join(cycle)}"
+            self.problems.append(Problem((*path, "edges", closing.index), message))
+            upstream = dict.fromkeys(graph.nodes, -1)  # with no order, only names can be checked
+
+        def sight(above: int) -> _Sight:
+            return lambda step: bool(above & bit[step]) if step in bit else outer(step)
+
+        return {key: sight(above) for key, above in upstream.items()}
+
+
+def _unknown_type(node: Node, path: Path, types: NodeTypes) -> Problem:
     if newest := types.find(node.type):
         message = f"{node.type} has no version {node.version}; the newest is {newest.version}"
-        return Problem(("nodes", node.key, "version"), message)
-    return Problem(("nodes", node.key, "type"), unknown("type", node.type, types.names()))
+        return Problem((*path, "version"), message)
+    return Problem((*path, "type"), unknown("type", node.type, types.names()))
 
 
-def _settings_problems(node: Node, node_type: NodeType) -> Iterator[Problem]:
-    traits = node_type.traits
-    acts, follows = traits.shape == "act", traits.shape != "trigger"
+def _settings_problems(
+    node: Node, path: Path, node_type: NodeType, in_a_body: bool
+) -> Iterator[Problem]:
+    shape = node_type.traits.shape
+    performs = shape in ("act", "loop", "call")
     for name, is_set, applies in (
-        ("retry", node.retry, acts),
-        ("timeout", node.timeout, acts),
-        ("concurrency", node.concurrency > 1, acts and not traits.batch),
-        ("run_on_failure", node.run_on_failure, follows),
-        ("into", node.into, follows),
+        ("retry", node.retry, performs),
+        ("timeout", node.timeout, shape == "act"),
+        ("concurrency", node.concurrency > 1, performs and not node_type.traits.batch),
+        ("run_on_failure", node.run_on_failure, shape != "trigger"),
+        ("into", node.into, shape not in ("trigger", "loop")),
+        ("body", node.body, shape == "loop"),
     ):
         if is_set and not applies:
-            yield Problem(("nodes", node.key, name), f"`{name}` has no meaning for {node.type}")
+            hint = "; put it in `params`" if (name, shape) == ("timeout", "wait") else ""
+            yield Problem((*path, name), f"`{name}` has no meaning for {node.type}{hint}")
+    if shape == "loop" and node.body is None:
+        yield Problem(path, f"{node.type} needs a `body` beside `params`, with nodes and edges")
+    if shape == "trigger" and in_a_body:
+        yield Problem(path, "a body has no trigger; its nodes with no edge into them get its items")
 
 
 def _edge_problems(
-    graph: Graph,
-    triggers: set[str],
-    inputs: dict[str, tuple[str, ...]],
-    outputs: dict[str, tuple[str, ...]],
+    graph: Graph, at: Path, triggers: set[str], inputs: _Ports, outputs: _Ports
 ) -> Iterator[Problem]:
     for edge in graph.edges:
-        path = ("edges", edge.index)
+        path = (*at, "edges", edge.index)
         if edge.source in outputs and edge.output not in outputs[edge.source]:
             message = unknown("output", edge.output, outputs[edge.source])
             yield Problem(path, f"edge from {edge.source!r}: {message}")
@@ -93,30 +175,33 @@ def _edge_problems(
             yield Problem(path, f"edge into {edge.target!r}: {message}")
 
 
-def _order_problems(graph: Graph) -> Iterator[Problem]:
-    bit = {key: 1 << index for index, key in enumerate(graph.nodes)}
-    sources = graph.sources()
-    try:
-        upstream = dict.fromkeys(graph.nodes, 0)
-        for key in graph.upstream_first():
-            for source in sources[key]:
-                upstream[key] |= upstream[source] | bit[source]
-    except CycleError as error:
-        cycle = error.args[1]
-        closing = next(e for e in graph.edges if [e.source, e.target] == cycle[-2:])
-        yield Problem(("edges", closing.index), f"the edges form a cycle: {' -> '.join(cycle)}")
-        upstream = dict.fromkeys(graph.nodes, -1)  # with no order, only names can be checked
-    for key, node in graph.nodes.items():
-        for path, text in texts_with_references(node.params, ("nodes", key, "params")):
-            try:
-                for reference in references_in(text):
-                    step = reference.step
-                    if step is not None and step not in bit:
-                        yield Problem(path, unknown("node", step, graph.nodes))
-                    elif step is not None and not upstream[key] & bit[step]:
-                        yield Problem(path, f"it refers to {step!r}, which is not upstream of it")
-                    elif reference.root == "error" and not node.run_on_failure:
-                        message = "{{ error }} needs `run_on_failure`; after an error output,"
-                        yield Problem(path, message + " write {{ item.error }}")
-            except BadExpression as error:
-                yield Problem(path, str(error))
+def _reference_problems(
+    node: Node, path: Path, graph: Graph, sight: _Sight, in_a_body: bool
+) -> Iterator[Problem]:
+    def objection(reference: Reference) -> str | None:
+        step = reference.step
+        # A loop's params are read after each pass, so they see into its body.
+        if step is not None and not (node.body and step in node.body.nodes) and not sight(step):
+            if sight(step) is None:
+                return unknown("node", step, graph.nodes)
+            return f"it refers to {step!r}, which is not upstream of it"
+        if reference.root == "error" and not node.run_on_failure:
+            return (
+                "{{ error }} needs `run_on_failure`; after an error output, write {{ item.error }}"
+            )
+        if reference.root == "loop" and not (in_a_body or node.body):
+            return "{{ loop }} has a meaning only in the body of a loop"
+        return None
+
+    return _objections(node.params, (*path, "params"), objection)
+
+
+def _objections(
+    written: Json, at: Path, objection: Callable[[Reference], str | None]
+) -> Iterator[Problem]:
+    for path, text in texts_with_references(written, at):
+        try:
+            for message in filter(None, map(objection, references_in(text))):
+                yield Problem(path, message)
+        except BadExpression as error:
+            yield Problem(path, str(error))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..expressions.references import Missing
+from ..failures import Failure
 from ..values import Json
 from .state import ROOT_SCOPE, Execution
-from .visit import Visit
 
 _NONE, _SEVERAL = -1, -2
 
@@ -19,18 +19,20 @@ class Lineage:
 
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
-        self._found: dict[int | None, dict[int, int]] = {}
+        self._found: dict[int | None, tuple[dict[int, int], int]] = {}
 
     def ancestor(self, item: int, among: Iterable[int], visit: int | None, name: str) -> int:
-        found = self._found.get(visit)
-        if found is None:
-            found = self._found[visit] = {candidate: candidate for candidate in among}
+        if visit not in self._found:
+            candidates = {candidate: candidate for candidate in among}
+            self._found[visit] = candidates, min(candidates)
+        found, oldest = self._found[visit]
         items, pending = self.execution.items, [item]
         while pending:
             current = pending.pop()
             if current in found:
                 continue
-            parents = items[current].parents
+            # Numbers rise with time, so nothing older than the candidates descends from one.
+            parents = items[current].parents if current > oldest else ()
             if unexplored := [parent for parent in parents if parent not in found]:
                 pending += current, *unexplored
                 continue
@@ -43,14 +45,14 @@ class Lineage:
 
 
 class ItemBindings:
-    __slots__ = ("_item", "_lineage", "_visit")
+    __slots__ = ("_closing", "_item", "_lineage", "_scope")
 
-    def __init__(self, lineage: Lineage, visit: Visit, item: int) -> None:
-        self._lineage, self._visit, self._item = lineage, visit, item
+    def __init__(self, lineage: Lineage, scope: int, closing: Failure | None, item: int) -> None:
+        self._lineage, self._scope, self._closing, self._item = lineage, scope, closing, item
 
     @property
     def lenient(self) -> bool:
-        return self._visit.closing is not None
+        return self._closing is not None
 
     def lookup(self, root: str, step: str | None) -> Json:
         execution = self._lineage.execution
@@ -78,11 +80,14 @@ class ItemBindings:
                     "tenant": charter.tenant,
                     "actor": charter.actor,
                 }
-        return self._visit.closing.to_dict() if self._visit.closing else None
+            case "loop":
+                return {"index": execution.scopes[self._scope].index}
+        return self._closing.to_dict() if self._closing else None
 
     def _item_of(self, node: str) -> int:
         execution = self._lineage.execution
-        visit = execution.visit_of(execution.scopes[self._visit.scope], node)
+        scopes = execution.outwards(execution.scopes[self._scope])
+        visit = next(filter(None, (execution.visit_of(scope, node) for scope in scopes)), None)
         if visit is None or not visit.emitted:
             raise Missing(f"{node!r} gave no items")
         if len(visit.emitted) == 1:

@@ -5,7 +5,9 @@ from typing import Literal
 from ..events import Event, event
 from ..failures import Failure
 from ..items import Answer, Emission, Item
-from .state import Charter, Ending
+from ..messages import Message
+from .kin import Ending, Order, Standing
+from .state import Charter, Halt
 from .visit import Ruling, Skip
 
 
@@ -32,12 +34,49 @@ class ExecutionFinished(Event):
     at: float
 
 
+@event("execution.paused")
+class ExecutionPaused(Event):
+    halt: Halt
+
+
+@event("execution.resumed")
+class ExecutionResumed(Event):
+    by: str | None
+    at: float
+
+
+@event("execution.cancelled")
+class ExecutionCancelled(Event):
+    halt: Halt
+
+
+@event("scope.opened")
+class ScopeOpened(Event):
+    scope: int
+    visit: int
+    unit: int
+    index: int
+
+
+@event("scope.ended")
+class ScopeEnded(Event):
+    scope: int
+    output: list[int]
+
+
+@event("scope.reopened")
+class ScopeReopened(Event):
+    """A scope that failed goes on. What had finished in it stays finished."""
+
+    scope: int
+
+
 @event("scope.failing")
 class ScopeFailing(Event):
     """Nothing new starts in this scope. It ends when what is in flight has come back."""
 
     scope: int
-    visit: int
+    visit: int | None  # None when the failure was elsewhere
     failure: Failure
     awaits_evidence: bool
 
@@ -124,3 +163,68 @@ class UnitAbandoned(Event):
 class ReconciliationRequired(Event):
     visit: int
     unit: int
+
+
+@event("inbox.message_kept")
+class MessageKept(Event):
+    message: Message
+
+
+@event("inbox.token_used")
+class TokenUsed(Event):
+    key: str
+
+
+@event("inbox.subscribed")
+class Subscribed(Event):
+    keys: list[str]
+
+
+@event("inbox.caught_up")
+class CaughtUp(Event):
+    keys: list[str]
+
+
+@event("child.started")
+class ChildStarted(Event):
+    child: str
+    workflow: str
+    visit: int
+    unit: int
+    detached: bool
+
+
+@event("child.ordered")
+class ChildOrdered(Event):
+    child: str
+    order: Order
+
+
+@event("child.heard")
+class ChildHeard(Event):
+    child: str
+    number: int
+    standing: Standing
+    output: list[Item]
+
+
+@event("child.returned")
+class ChildReturned(Event):
+    child: str
+    failure: Failure | None
+
+
+@event("parent.order_received")
+class OrderReceived(Event):
+    order: Order
+
+
+@event("parent.report_owed")
+class ReportOwed(Event):
+    standing: Standing
+
+
+@event("execution.errand_done")
+class ErrandDone(Event):
+    run: str
+    number: int

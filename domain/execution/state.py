@@ -4,6 +4,7 @@ The state changes in place, and carries its own indexes of what is ready, so tha
 the same however many came before. Only `evolve` writes to it. Dicts of None are ordered sets.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,9 +15,10 @@ from ..items import Item
 from ..outcome import Outcome
 from ..values import JsonObject
 from ..waitpoint import Waitpoint
+from .inbox import Inbox
+from .kin import Ancestor, Ending, Kin
 from .visit import Visit
 
-Ending = Literal["completed", "failed", "cancelled"]
 Status = Literal[Ending, "paused", "reconciliation_required", "running", "waiting", "queued"]
 
 ROOT_SCOPE = 0
@@ -36,6 +38,34 @@ class Charter:
     trigger: str
     subject: JsonObject | None
     created_at: float
+    ancestry: tuple[Ancestor, ...] = ()  # the calls that led here, the first one first
+    reports_to: str | None = None  # the parent, if it waits for this
+    listens_since: float = 0.0  # by the clock that stamps events, if its graph uses any
+    cancel_keys: tuple[str, ...] = ()
+
+    @property
+    def parent(self) -> str | None:
+        return self.ancestry[-1].run if self.ancestry else None
+
+    @property
+    def root(self) -> str:
+        return self.ancestry[0].run if self.ancestry else self.id
+
+    @property
+    def requester(self) -> str | None:
+        """The named person who asked for this, if there is one."""
+        return None if self.actor == "default" else self.actor
+
+
+@dataclass(frozen=True, slots=True)
+class Halt:
+    """Who paused or cancelled an execution, and why."""
+
+    by: str | None  # None when the engine did
+    reason: str | None
+    at: float
+    inherited: bool = False  # from the parent
+    cause: Failure | None = None
 
 
 @dataclass(slots=True)
@@ -44,9 +74,14 @@ class Scope:
 
     id: int
     items: list[int]
+    graph: str = ""  # the place of its loop, with a slash
+    visit: int | None = None  # of its loop
+    unit: int = 0
+    index: int = 0  # which batch or pass it is
     visits: dict[str, int] = field(default_factory=dict)  # each node's latest
     open: dict[int, None] = field(default_factory=dict)
     failure: Failure | None = None
+    blameless: bool = False  # the failure was somewhere else
 
 
 @dataclass(slots=True)
@@ -57,6 +92,10 @@ class Execution:
     finished_at: float | None = None
     output: list[int] = field(default_factory=list)
     incomplete: bool = False
+    pause: Halt | None = None
+    cancellation: Halt | None = None
+    inbox: Inbox = field(default_factory=Inbox)
+    kin: Kin = field(default_factory=Kin)
 
     items: dict[int, Item] = field(default_factory=dict)
     scopes: dict[int, Scope] = field(default_factory=dict)
@@ -65,18 +104,24 @@ class Execution:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     waitpoints: dict[int, Waitpoint] = field(default_factory=dict)
     next_item: int = 0
+    next_scope: int = 1
     next_visit: int = 0
     next_attempt: int = 0
     next_waitpoint: int = 0
+    excused_visits: int = 0  # those before its last resumption, which no longer count as runaway
     stored_bytes: int = 0
     whole: bool = True  # false once a snapshot has left out what is only history
 
+    open_scopes: dict[int, None] = field(default_factory=dict)  # each after the one that it is in
     idle_scopes: dict[int, None] = field(default_factory=dict)
+    troubled_scopes: dict[int, None] = field(default_factory=dict)
     untidy_visits: dict[int, None] = field(default_factory=dict)
     startable_visits: dict[int, None] = field(default_factory=dict)
     open_attempts: dict[int, None] = field(default_factory=dict)
     unknown: dict[int, None] = field(default_factory=dict)  # attempts that hold up their unit
     holds: list[tuple[int, int]] = field(default_factory=list)  # (visit, unit) that paused it
+    open_waits: dict[int, None] = field(default_factory=dict)  # all but retries
+    timers: int = 0  # open waitpoints that end by themselves
     deadlines: list[tuple[float, int]] = field(default_factory=list)  # a heap of waitpoints
 
     @property
@@ -84,42 +129,105 @@ class Execution:
         return self.scopes[ROOT_SCOPE].failure
 
     @property
+    def error(self) -> Failure | None:
+        """Why it failed, or else why it or a child is paused."""
+        return self.failure or next(filter(None, self._pausing_failures()), None)
+
+    @property
     def paused(self) -> bool:
-        return bool(self.holds)
+        return self.pause is not None or bool(self.holds)
+
+    @property
+    def must_stop(self) -> bool:
+        """Whether its parent has failed, and it has yet to follow."""
+        return self.kin.order.stance == "stop" and not (self.ending or self.failure)
 
     @property
     def status(self) -> Status:
         if self.ending:
             return self.ending
-        if self.paused:
+        if self.paused or (self.kin.paused and self.resting):
             return "paused"
-        if self.unknown:
+        if self.unknown or self.kin.doubtful:
             return "reconciliation_required"
         if self.owner:
             return "running"
         return "queued" if self.has_work else "waiting"
 
     @property
-    def has_work(self) -> bool:
-        """Whether a worker could do something now, timers apart."""
+    def can_move(self) -> bool:
+        """Whether its own flow could go on now, timers apart."""
         return bool(
             self.open_attempts
             or self.untidy_visits
-            or self.idle_scopes
             or (self.startable_visits and not self.paused)
+            or (self.idle_scopes and not (self.pause and ROOT_SCOPE in self.idle_scopes))
+            or self.inbox.matchable
+            or self.kin.returning
+            or self.must_stop
         )
 
     @property
+    def has_errands(self) -> bool:
+        """Whether something outside its stream has to be told, or fetched."""
+        return bool(self.kin.errands or self.inbox.unread)
+
+    @property
+    def has_work(self) -> bool:
+        return self.can_move or self.has_errands
+
+    @property
     def next_deadline(self) -> float | None:
-        return self.deadlines[0][0] if self.deadlines else None
+        return self.deadlines[0][0] if self.deadlines and not self.inbox.unread else None
+
+    @property
+    def next_expiry(self) -> float | None:
+        """The next deadline, its children's included."""
+        theirs = (self.kin.children[child].standing.expires_at for child in self.kin.awaited)
+        return min(filter(None, (self.next_deadline, *theirs)), default=None)
+
+    @property
+    def resting(self) -> bool:
+        """Whether it has ended, or only outside input or a timeout can move it."""
+        if self.ending:
+            return True
+        if self.can_move or self.inbox.unread:
+            return False
+        return self.paused or not (self.timers or self.kin.moving)
 
     @property
     def at_rest(self) -> bool:
-        """Whether it has ended, or only outside input can move it."""
-        if self.ending:
-            return True
-        return not (self.has_work or (self.deadlines and not self.paused))
+        """Resting, with its kin told so."""
+        return not self.kin.errands and self.resting
+
+    @property
+    def is_final(self) -> bool:
+        """Whether nothing can change it any more."""
+        if not self.ending or self.owner or self.unknown or self.kin.errands:
+            return False
+        may_be_retried = self.ending == "failed" and self.charter.reports_to
+        return not (may_be_retried or self.kin.moving or self.kin.doubtful)
 
     def visit_of(self, scope: Scope, node: str) -> Visit | None:
         visit_id = scope.visits.get(node)
         return None if visit_id is None else self.visits[visit_id]
+
+    def outwards(self, scope: Scope) -> Iterator[Scope]:
+        """A scope, then each that it is in."""
+        yield scope
+        while scope.visit is not None:
+            scope = self.scopes[self.visits[scope.visit].scope]
+            yield scope
+
+    def path_of(self, scope: Scope) -> str:
+        """Where a scope is, like `orders[2]/lines[0]/`."""
+        inner = (each for each in self.outwards(scope) if each.visit is not None)
+        steps = [f"{self.visits[each.visit or 0].node}[{each.index}]/" for each in inner]
+        return "".join(reversed(steps))
+
+    def _pausing_failures(self) -> Iterator[Failure | None]:
+        yield self.pause.cause if self.pause else None
+        for visit, unit in self.holds:
+            yield from (self.visits[visit].units[unit].failures or {}).values()
+        for child in self.kin.paused:
+            yield self.kin.children[child].standing.error

@@ -7,6 +7,9 @@ a unit is the action execution. It leaves the visit when it is answered or its i
      ▲       ├─▶ unknown ─▶ (answered) | due | failed
      │       └─▶ failed ─▶ (let go) | held | abandoned | unknown
      └── waiting, pacing ◀─┘
+
+At a wait a unit is `waiting`, and at a loop or a call it is `active` while the body or the child
+runs. Then it is due once more, for its node to make an answer of what came back.
 """
 
 from dataclasses import dataclass, field
@@ -40,6 +43,11 @@ class Unit:
     doubts: tuple[int, ...] = ()  # attempts that may have taken effect
     waitpoint: int | None = None
     ruling: Ruling | None = None  # a person's, in place of the node's on_error
+    woken_by: int | None = None  # the waitpoint whose resolution it has yet to answer with
+    scope: int | None = None  # its latest pass through a body
+    passes: int = 0
+    child: str | None = None
+    returned: list[int] | None = None  # the items that the body or the child gave
 
 
 @dataclass(slots=True)
@@ -47,12 +55,14 @@ class Visit:
     id: int
     scope: int
     node: str
+    place: str  # the node's key, after those of the loops that it is in
     started_at: float
     inputs: list[int]
     ports: list[tuple[str, int]] | None = None  # named inputs, with how many items came by each
     width: int = 1
     concurrency: int = 1
     closing: Failure | None = None  # why a run_on_failure node is closing the books
+    supersedes: int | None = None  # the skipped visit that it stands in for, after a failure
 
     cursor: int = 0  # the first input that no unit has taken
     units: dict[int, Unit] = field(default_factory=dict)
@@ -61,12 +71,16 @@ class Visit:
     active: int = 0
     pacing: int = 0
     unknown: int = 0
+    troubled: dict[int, None] = field(default_factory=dict)  # units that have had a failure
+    attempts: list[int] = field(default_factory=list)
+    doubted: list[int] = field(default_factory=list)  # attempts that were ever unknown
 
     emitted: list[tuple[int, str, int]] = field(default_factory=list)
     outputs: dict[str, list[int]] = field(default_factory=dict)
     remarks: list[Remarks] = field(default_factory=list)
     let_go: dict[int, Failure] | None = None
     dropped: bool = False
+    asserted: bool = False  # a person's word stands for an effect
     spoiled: Failure | None = None
     failure: Failure | None = None  # set on the visit that failed its scope
 
@@ -121,11 +135,14 @@ class Visit:
         self._count(unit, -1)
         if state is None:
             del self.units[unit.id]
+            self.troubled.pop(unit.id, None)
         else:
             unit.state = state
             self._count(unit, 1)
 
     def sort_outputs(self) -> None:
+        if len(self.emitted) < 2:
+            return
         self.outputs = {}
         self.emitted.sort(key=itemgetter(0))
         for _, output, item in self.emitted:

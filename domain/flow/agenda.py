@@ -5,34 +5,39 @@ from collections.abc import Callable, Container, Iterator
 from ..definition.plan import Plan
 from ..events import Event
 from ..execution.events import VisitFinished
-from ..execution.state import Execution
+from ..execution.state import ROOT_SCOPE, Execution
 from ..execution.visit import Visit
-from ..waitpoint import decide_resolve
-from . import ending, recovery, routing
+from . import ending, failing, family, recovery, routing, waiting
 
 
 def bookkeeping(
     execution: Execution, plan: Plan, now: float, chance: Callable[[], float]
 ) -> Iterator[Event]:
     """Everything that follows from the state alone, without running a node."""
+    kin = execution.kin
+    if execution.must_stop:
+        yield from failing.follow_parent(execution, plan, now)
     while True:
         if execution.untidy_visits:
             visit = execution.visits[next(iter(execution.untidy_visits))]
             if visit.stopping:
                 yield from ending.wind_down(execution, visit, now)
             elif visit.spoiled:
-                yield from ending.fail_scope(execution, plan, visit, visit.spoiled, now)
+                yield from failing.fail_scope(execution, plan, visit, visit.spoiled, now)
             elif visit.failed:
                 yield from recovery.recover(execution, plan, visit, now, chance())
             else:
                 yield VisitFinished(visit.id, now)
                 yield from routing.follow_edges(execution, plan, visit, now)
-        elif execution.deadlines and execution.deadlines[0][0] <= now:
-            due = execution.waitpoints[execution.deadlines[0][1]]
-            yield from decide_resolve(due, "elapsed", now)
-        elif execution.idle_scopes:
+        elif execution.waitpoints and (resolved := waiting.next_resolution(execution, now)):
+            yield resolved
+        elif kin.returning:
+            yield family.take_back(execution, kin.children[next(iter(kin.returning))])
+        elif execution.idle_scopes and not (
+            execution.pause and ROOT_SCOPE in execution.idle_scopes
+        ):
             scope = execution.scopes[next(iter(execution.idle_scopes))]
-            step = ending.end_scope if scope.visits else routing.enter_scope
+            step = ending.end_scope if scope.visits or scope.failure else routing.enter_scope
             yield from step(execution, plan, scope, now)
         else:
             return
@@ -40,8 +45,11 @@ def bookkeeping(
 
 def next_visit(execution: Execution, deferred: Container[int]) -> Visit | None:
     """The visit that should start a unit now."""
-    if not execution.holds:
-        for visit_id in execution.startable_visits:
-            if visit_id not in deferred:
-                return execution.visits[visit_id]
+    unread = execution.inbox.unread
+    # An event that cancels the run may have come before the run was stored.
+    if execution.paused or (unread and any(key in unread for key in execution.charter.cancel_keys)):
+        return None
+    for visit_id in execution.startable_visits:
+        if visit_id not in deferred:
+            return execution.visits[visit_id]
     return None

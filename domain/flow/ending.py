@@ -1,13 +1,13 @@
-"""How a scope ends: winding down after a failure, closing the books, and the output."""
+"""How a scope ends: winding down, closing the books, and the output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..definition.plan import Plan
 from ..events import Event
 from ..execution.events import (
     ExecutionFinished,
     ReconciliationRequired,
-    ScopeFailing,
+    ScopeEnded,
     UnitAbandoned,
     VisitFinished,
     VisitSkipped,
@@ -17,22 +17,7 @@ from ..execution.state import Execution, Scope
 from ..execution.visit import Skip, Visit
 from ..failures import Failure
 from ..items import MAIN
-from ..waitpoint import decide_resolve
-
-_OWED_A_CLOSING = ("no_input", "upstream_skipped", "upstream_failed")
-
-
-def fail_scope(
-    execution: Execution, plan: Plan, culprit: Visit, failure: Failure, now: float
-) -> Iterator[Event]:
-    scope = execution.scopes[culprit.scope]
-    closers = (execution.visit_of(scope, key) for key in plan.closers)
-    closer_owed = any(visit is None or _is_unreached(visit) for visit in closers)
-    yield ScopeFailing(scope.id, culprit.id, failure, awaits_evidence=closer_owed)
-    for visit_id in scope.open:
-        for unit in execution.visits[visit_id].units.values():
-            if unit.waitpoint is not None:
-                yield from decide_resolve(execution.waitpoints[unit.waitpoint], "closed", now)
+from .failing import OWED_A_CLOSING
 
 
 def wind_down(execution: Execution, visit: Visit, now: float) -> Iterator[Event]:
@@ -41,38 +26,43 @@ def wind_down(execution: Execution, visit: Visit, now: float) -> Iterator[Event]
         unit = visit.units[unfinished[0]]
         yield (ReconciliationRequired if unit.doubts else UnitAbandoned)(visit.id, unit.id)
     elif visit.cursor == 0 and visit.failure is None:
-        skip = _skip_after_failure(execution.scopes[visit.scope])
+        skip = _cut_short(execution, execution.scopes[visit.scope])
         yield VisitSkipped(visit.id, visit.scope, visit.node, skip, now)
     else:
         yield VisitFinished(visit.id, now)
 
 
+def skip_unreached(
+    execution: Execution, scope: Scope, keys: Iterable[str], now: float
+) -> Iterator[Event]:
+    for key in keys:
+        if key not in scope.visits:
+            skip = _cut_short(execution, scope)
+            yield VisitSkipped(execution.next_visit, scope.id, key, skip, now)
+
+
 def end_scope(execution: Execution, plan: Plan, scope: Scope, now: float) -> Iterator[Event]:
     """With no visit open: start the next node that closes the books, or else finish."""
+    graph = plan.graphs[scope.graph]
     if scope.failure:
-        for key in plan.nodes:
-            if key not in scope.visits:
-                skip = _skip_after_failure(scope)
-                yield VisitSkipped(execution.next_visit, scope.id, key, skip, now)
-    for key in plan.closers:
+        yield from skip_unreached(execution, scope, graph.nodes, now)
+    for key in graph.closers:
         visit = execution.visits[scope.visits[key]]
-        if visit.skip and visit.skip.reason in _OWED_A_CLOSING:
+        if visit.skip and visit.skip.reason in OWED_A_CLOSING:
             cause = scope.failure or _want_of_items(execution, scope, key, visit.skip)
             yield VisitStarted(execution.next_visit, scope.id, key, [], None, 1, 1, now, cause)
             return
-    if scope.failure:
-        yield ExecutionFinished("failed", [], now)
-        return
-    exits = (execution.visits[scope.visits[key]] for key in plan.exits)
+    exits = () if scope.failure else (execution.visits[scope.visits[key]] for key in graph.exits)
     output = [item for visit in exits for item in visit.outputs.get(MAIN, ())]
-    yield ExecutionFinished("completed", output, now)
+    if scope.visit is None:
+        yield ExecutionFinished("failed" if scope.failure else "completed", output, now)
+    else:
+        yield ScopeEnded(scope.id, output)
 
 
-def _is_unreached(visit: Visit) -> bool:
-    return visit.skip.reason in _OWED_A_CLOSING if visit.skip else visit.cursor == 0
-
-
-def _skip_after_failure(scope: Scope) -> Skip:
+def _cut_short(execution: Execution, scope: Scope) -> Skip:
+    if execution.cancellation:
+        return Skip("cancelled")
     return Skip("upstream_failed", scope.failure.node if scope.failure else None)
 
 

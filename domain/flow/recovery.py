@@ -9,14 +9,14 @@ from ..execution.state import Execution
 from ..execution.visit import Unit, Visit
 from ..failures import Failure
 from ..items import ERROR, Emission, Item
-from ..waitpoint import WaitKind, WaitpointOpened
-from .ending import fail_scope
+from ..waitpoint import Terms, WaitpointOpened
+from .failing import fail_scope
 
 
 def recover(
     execution: Execution, plan: Plan, visit: Visit, now: float, chance: float
 ) -> Iterator[Event]:
-    node, unit = plan.nodes[visit.node], visit.units[visit.failed[0]]
+    node, unit = plan.nodes[visit.place], visit.units[visit.failed[0]]
     failures = unit.failures or {}
     may_retry = unit.tries < node.retry.attempts and unit.ruling is None
     final = [position for position, why in failures.items() if not (may_retry and why.retryable)]
@@ -26,8 +26,8 @@ def recover(
     elif not final:
         asked = max(why.retry_after_seconds or 0.0 for why in failures.values())
         deadline = now + node.retry.delay_seconds(unit.tries, asked, chance)
-        kind: WaitKind = "retry_after" if asked else "retry"
-        yield WaitpointOpened(execution.next_waitpoint, visit.id, unit.id, kind, deadline, now)
+        terms = Terms("retry_after" if asked else "retry", deadline)
+        yield WaitpointOpened(execution.next_waitpoint, visit.id, unit.id, terms, now)
     elif ERROR in node.wired_outputs:
         emissions = [_with_error(execution, visit, at, failures[at]) for at in final]
         yield ItemsLetGo(visit.id, unit.id, final, "error_output", emissions)

@@ -10,22 +10,23 @@ from ..execution.events import VisitSkipped, VisitStarted
 from ..execution.state import Execution, Scope
 from ..execution.visit import Skip, Visit
 from ..failures import Failure
-from .ending import fail_scope
+from .failing import fail_scope
 
 
 def enter_scope(execution: Execution, plan: Plan, scope: Scope, now: float) -> Iterator[Event]:
-    for key in plan.entries:
-        if key == execution.charter.trigger:
-            yield _start(execution, scope, plan.nodes[key], scope.items, None, now)
+    graph = plan.graphs[scope.graph]
+    for key in graph.entries:
+        if scope.visit is not None or key == execution.charter.trigger:
+            yield _start(execution, scope, graph.nodes[key], scope.items, None, now)
         else:
             yield VisitSkipped(execution.next_visit, scope.id, key, Skip("no_input"), now)
-            yield from _reach(execution, plan, scope, plan.nodes[key].successors, now)
+            yield from _reach(execution, plan, scope, graph.nodes[key].successors, now)
 
 
 def follow_edges(execution: Execution, plan: Plan, visit: Visit, now: float) -> Iterator[Event]:
     # After a node that closes the books, every successor has its visit already, so none runs.
     scope = execution.scopes[visit.scope]
-    return _reach(execution, plan, scope, plan.nodes[visit.node].successors, now)
+    return _reach(execution, plan, scope, plan.nodes[visit.place].successors, now)
 
 
 def _reach(
@@ -34,7 +35,7 @@ def _reach(
     reached = deque(keys)
     while reached:
         key = reached.popleft()
-        node = plan.nodes[key]
+        node = plan.nodes[scope.graph + key]
         if key in scope.visits or not (sources := _settled_sources(execution, scope, node)):
             continue
         arrivals = [
@@ -91,8 +92,7 @@ def _start(
     ports: list[tuple[str, int]] | None,
     now: float,
 ) -> VisitStarted:
-    written = node.written
-    width = 1 if node.traits.shape == "act" and not node.traits.batch else len(inputs)
+    key, width = node.written.key, node.width or len(inputs)
     return VisitStarted(
-        execution.next_visit, scope.id, written.key, inputs, ports, width, written.concurrency, now
+        execution.next_visit, scope.id, key, inputs, ports, width, node.concurrency, now
     )

@@ -1,52 +1,54 @@
-"""Commands that look at runs. None starts a worker."""
+"""Commands that look at runs."""
 
 from typing import Annotated
 
 import typer
 
 from ...domain.execution.state import Status
-from .options import App, AsJson, Db, RunId, Target, Tenant
-from .output import answering
+from .options import RunId
 from .render import table
+from .session import Looking, command
 
 runs = typer.Typer(help="Look at runs.", no_args_is_help=True)
 
 
 @runs.command("list")
+@command
 def list_(
+    cli: Looking,
     workflow: Annotated[str | None, typer.Option(metavar="NAME")] = None,
     status: Annotated[Status | None, typer.Option()] = None,
     unknown: Annotated[bool, typer.Option("--unknown", help="Only with unknown outcomes.")] = False,
+    parent: Annotated[str | None, typer.Option(metavar="RUN", help="Only its children.")] = None,
+    root: Annotated[str | None, typer.Option(metavar="RUN", help="Only its descendants.")] = None,
     before: Annotated[str | None, typer.Option(metavar="RUN", help="The page after this.")] = None,
     limit: int = 50,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    as_json: AsJson = False,
 ) -> None:
     """List runs, newest first."""
-    with answering(as_json) as output, Target(db, app, tenant).engine() as engine:
-        found = engine.runs(
-            workflow=workflow, status=status, unknown=unknown, before=before, limit=limit
-        )
-        rows = [
-            (r.id, r.workflow, r.status, r.unknown_outcomes or None, f"{r.created_at:%F %T}")
-            for r in found
-        ]
-        output.show(
-            found, lambda: table(("id", "workflow", "status", "unknown", "started (UTC)"), rows)
-        )
+    found = cli.engine.runs(
+        workflow=workflow,
+        status=status,
+        unknown=unknown,
+        parent=parent,
+        root=root,
+        before=before,
+        limit=limit,
+    )
+    rows = [
+        (r.id, r.workflow, r.status, r.unknown_outcomes or None, f"{r.created_at:%F %T}")
+        for r in found
+    ]
+    cli.output.show(
+        found, lambda: table(("id", "workflow", "status", "unknown", "started (UTC)"), rows)
+    )
 
 
 @runs.command()
+@command
 def show(
+    cli: Looking,
     run_id: RunId,
     full: Annotated[bool, typer.Option("--full", help="Every input, output and attempt.")] = False,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    as_json: AsJson = False,
 ) -> None:
     """Show a run, visit by visit."""
-    with answering(as_json) as output, Target(db, app, tenant).engine() as engine:
-        output.show_run(engine.get(run_id, full=full), detail=True)
+    cli.output.show_run(cli.engine.get(run_id, full=full), detail=True)

@@ -8,9 +8,8 @@ from typing import Annotated
 
 import typer
 
-from . import definitions, looking, running
-from .options import App, AsJson, Db, Target
-from .output import answering
+from . import definitions, looking, running, waiting
+from .session import Looking, command
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 database = typer.Typer(help="Look after the database.", no_args_is_help=True)
@@ -20,12 +19,19 @@ for _command in (
     definitions.validate,
     definitions.publish,
     running.start,
-    running.reconcile,
+    waiting.signal,
+    waiting.emit,
+    running.pause,
     running.resume,
+    running.cancel,
+    running.reconcile,
     definitions.nodes,
 ):
     cli.command()(_command)
 cli.add_typer(looking.runs, name="runs")
+cli.add_typer(waiting.waits, name="waits")
+cli.add_typer(waiting.approvals, name="approvals")
+cli.add_typer(waiting.handoffs, name="handoffs")
 cli.add_typer(definitions.workflows, name="workflows")
 cli.add_typer(database, name="db")
 
@@ -44,12 +50,12 @@ def _root(
 
 
 @database.command()
-def upgrade(db: Db = None, app: App = None, as_json: AsJson = False) -> None:
+@command
+def upgrade(session: Looking) -> None:
     """Bring the database to this release's format."""
-    with answering(as_json) as output, Target(db, app).engine() as engine:
-        before, after = engine.upgrade_database()
-        what = "is already at" if before == after else "is now at"
-        output.show({"from": before, "to": after}, f"The database {what} format {after}.")
+    before, after = session.engine.upgrade_database()
+    what = "is already at" if before == after else "is now at"
+    session.output.show({"from": before, "to": after}, f"The database {what} format {after}.")
 
 
 def main() -> None:

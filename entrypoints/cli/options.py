@@ -1,94 +1,27 @@
-"""The options that commands share, and the engine that they describe."""
+"""Arguments that several commands take, and reading the JSON that they hold or point to."""
 
-import importlib
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ...adapters.documents.files import read_input, read_value
 from ...adapters.documents.text import read_stream, read_text
-from ...application.starting import admit_input
+from ...application.opening import admit_input
 from ...domain import limits
-from ...domain.failures import root_cause
-from ...domain.refusals import InvalidInput, unknown
+from ...domain.refusals import InvalidInput
 from ...domain.values import Json
-from ..library.base import EngineBase
-from ..library.engine import Engine
-from ..library.settings import Options
 
 _INLINE_JSON = re.compile(r'\s*([{\["]|(-?[\d.]+|true|false|null)?\s*$)')
 
-Db = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="The database. Default: ENACTOR_DB, or enactor.db here."),
-]
-App = Annotated[
-    str | None,
-    typer.Option(
-        metavar="MODULE:ENGINE",
-        envvar="ENACTOR_APP",
-        help="Use this engine's actions and settings.",
-    ),
-]
-Tenant = Annotated[str | None, typer.Option(metavar="NAME", help="Act for this tenant.")]
-Actor = Annotated[str | None, typer.Option(metavar="NAME", help="Act in this name.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-CommandId = Annotated[
-    str | None, typer.Option(metavar="ID", help="Makes repeating this command harmless.")
-]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A definition, in YAML or JSON.")]
 Workflow = Annotated[str, typer.Argument(metavar="WORKFLOW")]
 RunId = Annotated[str, typer.Argument(metavar="RUN")]
-Timeout = Annotated[
-    str | None, typer.Option(metavar="DURATION", help="Stop following the run after this long.")
-]
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    """Which engine a command speaks to, and as whom."""
-
-    db: str | None
-    app: str | None
-    tenant: str | None = None
-    actor: str | None = None
-
-    @contextmanager
-    def engine(self, worker: Literal[False, "own"] = False) -> Iterator[Engine]:
-        """An engine that has not been entered, so it has opened nothing yet."""
-        host = _import_engine(self.app) if self.app else None
-        inherited = host.settings.model_dump() if host else {}
-        url = self.db or inherited.get("db")
-        options: Options = {name: inherited[name] for name in inherited.keys() - {"db"}}  # type: ignore[assignment]
-        options["worker"] = worker
-        engine = Engine(url, **options)
-        engine.register(*(host.registered() if host else ()))
-        try:
-            yield engine.acting_as(tenant=self.tenant, actor=self.actor)
-        finally:
-            engine.close()
-
-
-def _import_engine(app: str) -> EngineBase:
-    where, _, name = app.rpartition(":")
-    if not where or not name:
-        raise InvalidInput(f"--app must be like shop.flows:engine, not {app!r}")
-    is_file = where.endswith(".py")
-    sys.path.insert(0, str(Path(where).resolve().parent if is_file else Path.cwd()))
-    try:
-        module = importlib.import_module(Path(where).stem if is_file else where)
-    except Exception as error:
-        raise InvalidInput(f"--app: cannot import {where}: {root_cause(error)}") from None
-    engines = {key: value for key, value in vars(module).items() if isinstance(value, EngineBase)}
-    if name not in engines:
-        raise InvalidInput(f"--app: {where}: {unknown('engine', name, engines)}")
-    return engines[name]
+WaitId = Annotated[str, typer.Argument(metavar="WAIT", help="Or a run that has only one.")]
+Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")]
+Payload = Annotated[str | None, typer.Option(metavar="JSON_OR_PATH", help="A JSON object.")]
 
 
 def given_items(written: str | None) -> Json:

@@ -11,11 +11,13 @@ import typer
 from rich.console import Console, RenderableType
 from rich.live import Live
 
+from ...application.executions import PATIENCE_SECONDS
 from ...application.views.shapes import Run, as_json
 from ...domain.refusals import EnactorError, InvalidDefinition
 from ..library.engine import Engine
 from .render import describe_run, draw_run, printable
 
+EXIT_TOO_LATE = 1
 EXIT_BAD_INPUT = 2
 EXIT_PARKED = 3
 EXIT_INTERRUPTED = 130
@@ -62,20 +64,24 @@ class Output:
             ]
             self.show({"error": {"kind": error.kind, "message": str(error)}, "problems": found}, "")
 
-    def follow(self, engine: Engine, run: Run, timeout_seconds: float | None) -> Run:
-        """Wait for a run, drawing it as it goes when someone is watching."""
+    def follow(self, engine: Engine, run_id: str, timeout_seconds: float | None) -> Run:
+        """Wait for a run as `engine.wait` does, drawing it as it goes when someone is watching."""
         watched = self._console.is_terminal and not self._wants_json
         live = Live(console=self._console, transient=True, auto_refresh=False) if watched else None
         deadline = time.monotonic() + (float("inf") if timeout_seconds is None else timeout_seconds)
         step = _REDRAW_SECONDS if watched else _CHECK_SECONDS
+        horizon = time.time() + (PATIENCE_SECONDS if timeout_seconds is None else timeout_seconds)
         with live or nullcontext():
-            while not (run.at_rest or run.missing_actions) and (now := time.monotonic()) < deadline:
+            while True:
+                run = engine.wait(run_id, max(min(step, deadline - time.monotonic()), 0))
+                times_out = run.due_at is not None and run.due_at.timestamp() <= horizon
+                parked = run.at_rest and not (times_out and time.time() < horizon + step)
+                if parked or run.missing_actions or time.monotonic() >= deadline:
+                    return run
                 if live:
                     live.update(draw_run(run), refresh=True)
-                run = engine.wait(run.id, min(step, deadline - now))
-                # Looking at a large run takes a while, and must not crowd out running it.
-                step = max(step, 10 * (time.monotonic() - now - step))
-        return run
+                if run.at_rest:
+                    time.sleep(_REDRAW_SECONDS)
 
     def _write(self, text: str) -> None:
         """Unwrapped, so that a command or a line of JSON can be copied whole."""

@@ -2,18 +2,26 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ...application.views.shapes import Run, VisitView
+from ...application.views.shapes import Run, VisitView, Wait
 from ...domain.failures import Failure
 from ...domain.values import Json
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _OUTPUT_ITEMS = 10
+_HOW_TO_ANSWER = {
+    "signal": "enactor signal {run} {title} [--payload JSON]",
+    "event": "enactor emit {title} --payload JSON",
+    "callback": "enactor waits answer TOKEN [--payload JSON]",
+    "approval": "enactor approvals approve|reject {id} --actor NAME",
+    "handoff": "enactor handoffs complete|decline {id} --actor NAME",
+}
 _OUTPUT_CHARACTERS = 300
 _STYLES = {
     "completed": "green",
@@ -51,7 +59,14 @@ def draw_run(run: Run) -> RenderableType:
     title = plain(f"{run.workflow} ({revision}), run {run.id}: ")
     title.append(run.status + (", incomplete" if run.incomplete else ""), _STYLES.get(run.status))
     rows = [
-        (each.node, each.status, _items(each), each.attempt_count or "", _took(each), _note(each))
+        (
+            each.path + each.node,
+            each.status,
+            _items(each),
+            each.attempt_count or "",
+            _took(each),
+            _note(each),
+        )
         for each in run.visits
     ]
     return Group(title, table(("node", "status", "items", "tries", "took", "note"), rows))
@@ -61,6 +76,29 @@ def describe_run(run: Run, *, detail: bool) -> list[str]:
     """What follows the table: how the run ended, and what a person can do about it."""
     lines = [line for each in run.visits for line in _detail(each)] if detail else []
     return [*lines, *_ending(run, detail)]
+
+
+def draw_waits(waits: Iterable[Wait]) -> Table:
+    rows = [
+        (w.id, w.workflow, w.path + w.node, w.kind, w.title, w.deadline and f"{w.deadline:%F %T}")
+        for w in waits
+    ]
+    return table(("id", "workflow", "node", "kind", "title", "until (UTC)"), rows)
+
+
+def describe_wait(wait: Wait, *, detail: bool) -> Iterable[str]:
+    until = f", until {wait.deadline:%F %T} UTC" if wait.deadline else ""
+    title = f": {wait.title}" if wait.title else ""
+    yield f"{wait.path + wait.node!r} waits ({wait.kind}{until}){title}"
+    if detail:
+        eligible = [*wait.actors, *(f"the role {role}" for role in wait.roles)]
+        yield from [f"  {wait.description}"] if wait.description else []
+        yield from [f"  for {', '.join(eligible)}"] if eligible else []
+        yield from [f"  schema: {_json(wait.schema)}"] if wait.schema else []
+        for each in wait.decisions:
+            yield f"  {each.by} {'approved' if each.approved else 'rejected'} {each.reason or ''}"
+    if how := _HOW_TO_ANSWER.get(wait.kind):
+        yield "  " + how.format(id=wait.id, run=wait.run, title=shlex.quote(wait.title or ""))
 
 
 def _items(visit: VisitView) -> str:
@@ -106,12 +144,24 @@ def _detail(visit: VisitView) -> Iterable[str]:
         lines += ["(the sample is cut; --full shows everything)"] if visit.sample_cut else []
     for name, items in (visit.outputs or {}).items():
         lines += (f"out on {name}: {_json(item)}" for item in items)
-    return ["", visit.node, *(f"  {line}" for line in lines)] if lines else []
+    return ["", visit.path + visit.node, *(f"  {line}" for line in lines)] if lines else []
 
 
 def _ending(run: Run, detail: bool) -> Iterable[str]:
+    if run.passes_hidden:
+        yield f"({run.passes_hidden:,} passes are left out; `runs show --full` has them all)"
+    if run.parent:
+        yield f"Called by {run.ancestry[-1].workflow}, run {run.parent}"
+    for child in run.children[-_OUTPUT_ITEMS:]:
+        yield f"{child.node!r} called {child.workflow}, run {child.id}"
+    if run.halt and run.halt.by:
+        yield f"\n{run.status.title()} by {run.halt.by}" + f": {run.halt.reason}" * bool(
+            run.halt.reason
+        )
     if run.error:
         yield f"\n{_failure(run.error)}"
+    for wait in run.waits[:_OUTPUT_ITEMS]:
+        yield from ["", *describe_wait(wait, detail=detail)]
     if run.status == "paused":
         yield f"To go on: enactor resume {run.id} [--failed retry|drop|fail]"
     elif not (run.at_rest or run.missing_actions):
@@ -121,7 +171,7 @@ def _ending(run: Run, detail: bool) -> Iterable[str]:
     for each in run.unknown[:_OUTPUT_ITEMS]:
         yield f"\nNobody knows whether {each.node!r} took effect (key {each.idempotency_key})"
         yield f"  for {_json(each.items[0], _OUTPUT_CHARACTERS)}. Find out, then:"
-        yield f"  enactor reconcile {run.id} --attempt {each.attempt} --happened --reason TEXT"
+        yield f"  enactor reconcile {each.run} --attempt {each.attempt} --happened --reason TEXT"
         yield "  or --did-not-happen [--retry]"
     if len(run.unknown) > _OUTPUT_ITEMS:
         yield f"\n... and {len(run.unknown) - _OUTPUT_ITEMS:,} more (--json shows all)"

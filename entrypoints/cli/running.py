@@ -1,33 +1,19 @@
-"""Commands that set a run moving, and drive that run alone until it comes to rest."""
+"""Commands that start, stop and settle runs."""
 
-from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
-from ...application.starting import admit_subject
-from ...application.views.shapes import Run
+from ...application.opening import admit_subject
+from ...application.views.shapes import Run, Stopped
 from ...domain.execution.visit import Ruling
 from ...domain.refusals import InvalidInput
-from ..library.async_engine import timeout_seconds
 from ..library.base import reading
-from ..library.engine import Engine
-from .options import (
-    Actor,
-    App,
-    AsJson,
-    CommandId,
-    Db,
-    File,
-    RunId,
-    Target,
-    Tenant,
-    Timeout,
-    Workflow,
-    given_items,
-    given_value,
-)
-from .output import EXIT_BY_STATUS, EXIT_INTERRUPTED, EXIT_PARKED, Output, answering
+from .driving import drive
+from .options import File, Reason, RunId, Workflow, given_items, given_value
+from .output import EXIT_BY_STATUS, EXIT_PARKED, EXIT_TOO_LATE
+from .session import Moving, Writing, command
 
 Input = Annotated[
     str | None,
@@ -35,104 +21,84 @@ Input = Annotated[
 ]
 Trigger = Annotated[str | None, typer.Option(metavar="NODE", help="Where there are several.")]
 Subject = Annotated[str | None, typer.Option(metavar="JSON", help="What the run is about.")]
-Detach = Annotated[bool, typer.Option("--detach", help="Leave the run to the workers.")]
 
 
+@command
 def run(
-    file: File,
-    input_: Input = None,
-    trigger: Trigger = None,
-    subject: Subject = None,
-    timeout: Timeout = None,
-    command_id: CommandId = None,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    actor: Actor = None,
-    as_json: AsJson = False,
+    cli: Moving, file: File, input_: Input = None, trigger: Trigger = None, subject: Subject = None
 ) -> None:
     """Run a file once, without publishing it. Exits 0 completed, 1 failed, 2 refused, 3 parked."""
-    with answering(as_json) as output, Target(db, app, tenant, actor).engine("own") as engine:
-        # Before the database is opened, so that bad input leaves no trace at all.
-        with reading(file) as document:  # once, since it may be a pipe
-            engine.validate(document)
-        items, about = given_items(input_), admit_subject(given_value(subject, "--subject"))
-        ended = _drive(
-            engine,
-            output,
-            timeout,
-            lambda: engine.start(
-                document, items, command_id=command_id, trigger=trigger, subject=about
-            ),
-        )
-    raise typer.Exit(EXIT_BY_STATUS.get(ended.status, EXIT_PARKED))
+    # Before the database is opened, so that bad input leaves no trace at all.
+    with reading(file) as document:  # once, since it may be a pipe
+        cli.engine.validate(document)
+    items, about = given_items(input_), admit_subject(given_value(subject, "--subject"))
+    ended = drive(
+        cli,
+        lambda: cli.engine.start(
+            document, items, command_id=cli.command_id, trigger=trigger, subject=about
+        ),
+    )
+    _exit_as(cli, ended)
 
 
+@command
 def start(
+    cli: Moving,
     workflow: Workflow,
     input_: Input = None,
     revision: Annotated[int | None, typer.Option(help="Default: the newest.")] = None,
     trigger: Trigger = None,
     subject: Subject = None,
-    detach: Detach = False,
-    timeout: Timeout = None,
-    command_id: CommandId = None,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    actor: Actor = None,
-    as_json: AsJson = False,
 ) -> None:
     """Run a published workflow. Exits as `run` does, or with --detach 0."""
-    target = Target(db, app, tenant, actor)
-    with answering(as_json) as output, target.engine(False if detach else "own") as engine:
-        items, about = given_items(input_), given_value(subject, "--subject")
-        ended = _drive(
-            engine,
-            output,
-            timeout,
-            lambda: engine.start(
-                workflow,
-                items,
-                command_id=command_id,
-                revision=revision,
-                trigger=trigger,
-                subject=about,
-            ),
-        )
-    raise typer.Exit(0 if detach else EXIT_BY_STATUS.get(ended.status, EXIT_PARKED))
+    items, about = given_items(input_), given_value(subject, "--subject")
+    ended = drive(
+        cli,
+        lambda: cli.engine.start(
+            workflow,
+            items,
+            command_id=cli.command_id,
+            revision=revision,
+            trigger=trigger,
+            subject=about,
+        ),
+    )
+    _exit_as(cli, ended)
 
 
+@command
 def resume(
+    cli: Moving,
     run_id: RunId,
     failed: Annotated[Ruling, typer.Option(help="For the items that paused it.")] = "retry",
-    detach: Detach = False,
-    timeout: Timeout = None,
-    command_id: CommandId = None,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    actor: Actor = None,
-    as_json: AsJson = False,
 ) -> None:
     """Go on with a run that is paused or was interrupted. Exits as `start` does."""
-    target = Target(db, app, tenant, actor)
-    with answering(as_json) as output, target.engine(False if detach else "own") as engine:
 
-        def go_on() -> Run:
-            found = engine.get(run_id)
-            interrupted = not found.at_rest and found.status != "paused"
-            return (
-                found
-                if interrupted
-                else engine.resume(run_id, failed=failed, command_id=command_id)
-            )
+    def go_on() -> Run:
+        found = cli.engine.get(run_id)
+        overdue = found.due_at is not None and found.due_at <= datetime.now(UTC)
+        if found.status != "paused" and (overdue or not found.at_rest):
+            return found
+        return cli.engine.resume(run_id, failed=failed, command_id=cli.command_id)
 
-        ended = _drive(engine, output, timeout, go_on)
-    raise typer.Exit(0 if detach else EXIT_BY_STATUS.get(ended.status, EXIT_PARKED))
+    _exit_as(cli, drive(cli, go_on))
 
 
+@command
+def cancel(cli: Writing, run_id: RunId, reason: Reason = None) -> None:
+    """End a run, and the children that it waits for. Exits 1 if it had ended first."""
+    _show_stopped(cli, cli.engine.cancel(run_id, reason=reason, command_id=cli.command_id))
+
+
+@command
+def pause(cli: Writing, run_id: RunId, reason: Reason = None) -> None:
+    """Have a run start nothing more until it is resumed. Exits 1 if it had ended first."""
+    _show_stopped(cli, cli.engine.pause(run_id, reason=reason, command_id=cli.command_id))
+
+
+@command
 def reconcile(
+    cli: Moving,
     run_id: RunId,
     reason: Annotated[str, typer.Option(help="How you know.")],
     happened: Annotated[bool | None, typer.Option("--happened/--did-not-happen")] = None,
@@ -142,52 +108,31 @@ def reconcile(
     ] = None,
     on: Annotated[str | None, typer.Option("--output", help="The output that it earned.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try again, instead of failing.")] = False,
-    detach: Detach = False,
-    timeout: Timeout = None,
-    command_id: CommandId = None,
-    db: Db = None,
-    app: App = None,
-    tenant: Tenant = None,
-    actor: Actor = None,
-    as_json: AsJson = False,
 ) -> None:
     """Settle an unknown outcome, and go on with the run. Exits 0 once it is recorded."""
-    target = Target(db, app, tenant, actor)
-    with answering(as_json) as output, target.engine(False if detach else "own") as engine:
-        if happened is None:
-            raise InvalidInput("say what you found: --happened or --did-not-happen")
-        given = given_value(result, "--result")
-        _drive(
-            engine,
-            output,
-            timeout,
-            lambda: engine.reconcile(
-                run_id,
-                happened=happened,
-                reason=reason,
-                attempt=attempt,
-                result=given,
-                output=on,
-                then="retry" if retry else None,
-                command_id=command_id,
-            ),
-        )
+    if happened is None:
+        raise InvalidInput("say what you found: --happened or --did-not-happen")
+    given = given_value(result, "--result")
+    drive(
+        cli,
+        lambda: cli.engine.reconcile(
+            run_id,
+            happened=happened,
+            reason=reason,
+            attempt=attempt,
+            result=given,
+            output=on,
+            then="retry" if retry else None,
+            command_id=cli.command_id,
+        ),
+    )
 
 
-def _drive(engine: Engine, output: Output, timeout: str | None, begin: Callable[[], Run]) -> Run:
-    seconds, interrupted = timeout_seconds(timeout), False
-    with engine:
-        latest = begin()
-        try:
-            if engine.settings.worker:
-                latest = output.follow(engine, latest, seconds)
-        except KeyboardInterrupt:
-            interrupted = True
-            note = "Letting attempts finish; Ctrl-C again leaves them in doubt."
-            typer.echo(f"{note} To go on later: enactor resume {latest.id}", err=True)
-    if not latest.at_rest and engine.settings.worker and not latest.missing_actions:
-        latest = engine.get(latest.id)  # attempts may have finished while the worker stopped
-    output.show_run(latest)
-    if interrupted:
-        raise typer.Exit(EXIT_INTERRUPTED)
-    return latest
+def _exit_as(cli: Moving, run: Run) -> None:
+    raise typer.Exit(0 if cli.detach else EXIT_BY_STATUS.get(run.status, EXIT_PARKED))
+
+
+def _show_stopped(cli: Writing, stopped: Stopped) -> None:
+    how = "is" if stopped.won else "had ended first, and is"
+    cli.output.show(stopped, f"Run {stopped.id} {how} {stopped.status}.")
+    raise typer.Exit(0 if stopped.won else EXIT_TOO_LATE)

@@ -4,17 +4,22 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Literal, Self, TypeVar
 
-from ...application import definitions, executions, pipeline
+from ...application import control, definitions, executions, pipeline, waits
+from ...application.emitting import Emit
+from ...application.opening import admit_input, admit_subject
 from ...application.ports import HostTransaction, RunFilter
 from ...application.reconciliation import Reconcile
-from ...application.starting import Start, admit_input, admit_subject
-from ...application.views.shapes import Draft, Published, Run, RunSummary, WorkflowSummary
+from ...application.sending import admit_reason
+from ...application.starting import Start
+from ...application.views.shapes import Emitted, Published, Run, RunSummary, Stopped
 from ...domain.durations import to_seconds
+from ...domain.execution.commands import Cancel, Pause
 from ...domain.execution.state import Status
 from ...domain.execution.visit import Ruling
 from ...domain.refusals import InvalidInput
-from ...domain.values import JsonObject, admit
+from ...domain.values import admit
 from .base import EngineBase, Source, reading
+from .groups import AsyncApprovals, AsyncDefinitions, AsyncHandoffs, AsyncWaits
 from .settings import Duration
 
 _V = TypeVar("_V")
@@ -35,8 +40,20 @@ class AsyncEngine(EngineBase):
         await self._assembly.close()
 
     @property
-    def definitions(self) -> "AsyncDefinitions":
+    def definitions(self) -> AsyncDefinitions:
         return AsyncDefinitions(self)
+
+    @property
+    def waits(self) -> AsyncWaits:
+        return AsyncWaits(self)
+
+    @property
+    def approvals(self) -> AsyncApprovals:
+        return AsyncApprovals(self)
+
+    @property
+    def handoffs(self) -> AsyncHandoffs:
+        return AsyncHandoffs(self)
 
     async def publish(self, source: Source, *, command_id: str | None = None) -> Published:
         """Publish a file or a dict. Unchanged content makes no new revision."""
@@ -90,7 +107,7 @@ class AsyncEngine(EngineBase):
             )
         seconds = timeout_seconds(timeout)
         run = await self._start(workflow, input, command_id, revision, trigger, subject, brief=True)
-        return run if run.at_rest else await self.wait(run.id, seconds)
+        return run if run.at_rest and not run.due_at else await self.wait(run.id, seconds)
 
     async def get(self, run_id: str, *, full: bool = False) -> Run:
         """A run as it stands. `full` adds every input, output, verdict and attempt."""
@@ -102,11 +119,16 @@ class AsyncEngine(EngineBase):
         workflow: str | None = None,
         status: Status | None = None,
         unknown: bool = False,
+        parent: str | None = None,
+        root: str | None = None,
         before: str | None = None,
         limit: int = 50,
     ) -> list[RunSummary]:
-        """Runs, newest first. `unknown` keeps those with an unknown outcome, ended or not."""
-        wanted = RunFilter(workflow, status, unknown, before, limit)
+        """Runs, newest first. `unknown` keeps those with an unknown outcome, ended or not.
+
+        `parent` keeps a run's children, and `root` all that a first run's calls have led to.
+        """
+        wanted = RunFilter(workflow, status, unknown, before, limit, parent, root)
         return await self._ask(executions.ListRuns(wanted))
 
     async def reconcile(
@@ -128,11 +150,36 @@ class AsyncEngine(EngineBase):
         command = Reconcile(run_id, attempt, happened, reason, result, output, then)
         return await self._execute(command, command_id)
 
+    async def signal(
+        self, run_id: str, name: str, payload: object = None, *, command_id: str | None = None
+    ) -> RunSummary:
+        """Resolve the run's oldest wait for this signal. If there is none yet, it is kept."""
+        command = waits.Signal(run_id, name, waits.Payload.admit(payload))
+        return await self._execute(command, command_id)
+
+    async def emit(
+        self, event: str, payload: object = None, *, command_id: str | None = None
+    ) -> Emitted:
+        """An event counts for every run that has started, and matches it now or later."""
+        return await self._execute(Emit(event, waits.Payload.admit(payload)), command_id)
+
+    async def cancel(
+        self, run_id: str, *, reason: str | None = None, command_id: str | None = None
+    ) -> Stopped:
+        """End a run and the children that it waits for, unless it has ended first."""
+        return await self._execute(control.Stop(Cancel, run_id, admit_reason(reason)), command_id)
+
+    async def pause(
+        self, run_id: str, *, reason: str | None = None, command_id: str | None = None
+    ) -> Stopped:
+        """Have a run and the children that it waits for start nothing more until `resume`."""
+        return await self._execute(control.Stop(Pause, run_id, admit_reason(reason)), command_id)
+
     async def resume(
         self, run_id: str, *, failed: Ruling = "retry", command_id: str | None = None
     ) -> Run:
         """Go on with a paused run, saying what becomes of the items that failed."""
-        return await self._execute(executions.Resume(run_id, failed), command_id)
+        return await self._execute(control.Resume(run_id, failed), command_id)
 
     async def upgrade_database(self) -> tuple[str | None, str]:
         """Bring the database to this release's format. Gives the old format and the new."""
@@ -164,33 +211,6 @@ class AsyncEngine(EngineBase):
 
     async def _on_hosts_thread(self, write: Callable[[], None]) -> None:
         write()
-
-
-class AsyncDefinitions:
-    def __init__(self, engine: AsyncEngine) -> None:
-        self._engine = engine
-
-    async def list(self) -> list[WorkflowSummary]:
-        return await self._engine._ask(definitions.ListWorkflows())
-
-    async def get(self, workflow: str, revision: int | None = None) -> JsonObject:
-        """The document of a revision, by default the newest."""
-        return await self._engine._ask(definitions.GetRevision(workflow, revision))
-
-    async def draft(self, workflow: str) -> Draft:
-        return await self._engine._ask(definitions.GetDraft(workflow))
-
-    async def save_draft(
-        self, source: Source, *, expected_version: int | None = None, command_id: str | None = None
-    ) -> Draft:
-        """Save a draft, which may be broken. `expected_version` refuses to overwrite an edit."""
-        with reading(source) as document:
-            command = definitions.SaveDraft(document, expected_version)
-        return await self._engine._execute(command, command_id)
-
-    async def publish_draft(self, workflow: str, *, command_id: str | None = None) -> Published:
-        draft = await self.draft(workflow)
-        return await self._engine.publish(draft.document, command_id=command_id)
 
 
 def timeout_seconds(timeout: Duration | None) -> float | None:

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, Unpack
@@ -11,6 +11,7 @@ from ...adapters.documents.files import DefinitionFile
 from ...application.definitions import admit_document
 from ...application.nodes.contract import Descriptor, Handler, Node
 from ...application.nodes.declare import ActionOptions, action
+from ...application.ports import Clock
 from ...domain.commands import Caller
 from ...domain.definition.validation import validate
 from ...domain.values import JsonObject
@@ -38,13 +39,14 @@ def reading(source: Source) -> Iterator[JsonObject]:
 class EngineBase:
     _assembly: "Assembly"
     _caller: Caller
+    _clock: Clock | None = None  # the system's
 
     def __init__(self, url: str | None = None, **options: Unpack[Options]) -> None:
         from .wiring import Assembly  # SQLAlchemy loads with the first engine, not the package
 
         settings = read_settings(url, options)
         self._caller = Caller(settings.tenant, settings.actor)
-        self._assembly = Assembly(settings)
+        self._assembly = Assembly(settings, self._clock)
 
     @property
     def settings(self) -> Settings:
@@ -79,11 +81,20 @@ class EngineBase:
         with reading(source) as document:
             validate(document, self._assembly.core.catalog)
 
-    def acting_as(self, *, tenant: str | None = None, actor: str | None = None) -> Self:
+    def acting_as(
+        self,
+        *,
+        tenant: str | None = None,
+        actor: str | None = None,
+        roles: Iterable[str] | None = None,
+    ) -> Self:
         """The same engine, with requests made for another tenant or in another's name."""
-        other = copy.copy(self)
+        other, caller = copy.copy(self), self._caller
+        if roles is None:  # one person's roles never pass to another
+            roles = caller.roles if tenant is None and actor is None else ()
         other._caller = Caller(
-            self._caller.tenant if tenant is None else tenant,
-            self._caller.actor if actor is None else actor,
+            caller.tenant if tenant is None else tenant,
+            caller.actor if actor is None else actor,
+            (roles,) if isinstance(roles, str) else tuple(roles),
         )
         return other

@@ -6,7 +6,8 @@ from collections.abc import Callable, Coroutine
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 
-from .async_engine import AsyncDefinitions, AsyncEngine
+from . import groups
+from .async_engine import AsyncEngine
 from .base import EngineBase
 from .loop_thread import LoopThread, on_callers_thread
 from .settings import Options
@@ -73,7 +74,19 @@ class Engine(EngineBase):
 
     @property
     def definitions(self) -> "Definitions":
-        return Definitions(self)
+        return Definitions(self, self._target.definitions)
+
+    @property
+    def waits(self) -> "Waits":
+        return Waits(self, self._target.waits)
+
+    @property
+    def approvals(self) -> "Approvals":
+        return Approvals(self, self._target.approvals)
+
+    @property
+    def handoffs(self) -> "Handoffs":
+        return Handoffs(self, self._target.handoffs)
 
     publish = _blocking(AsyncEngine.publish)
     start = _blocking(AsyncEngine.start)
@@ -82,20 +95,43 @@ class Engine(EngineBase):
     get = _blocking(AsyncEngine.get)
     runs = _blocking(AsyncEngine.runs)
     reconcile = _blocking(AsyncEngine.reconcile)
+    signal = _blocking(AsyncEngine.signal)
+    emit = _blocking(AsyncEngine.emit)
+    cancel = _blocking(AsyncEngine.cancel)
+    pause = _blocking(AsyncEngine.pause)
     resume = _blocking(AsyncEngine.resume)
     upgrade_database = _blocking(AsyncEngine.upgrade_database)
 
 
-class Definitions:
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._thread = engine, engine._thread
-        self._target = engine._target.definitions
+class _Group:
+    def __init__(self, engine: Engine, target: object) -> None:
+        self._thread, self._target = engine._thread, target
 
-    list = _blocking(AsyncDefinitions.list)
-    get = _blocking(AsyncDefinitions.get)
-    draft = _blocking(AsyncDefinitions.draft)
-    save_draft = _blocking(AsyncDefinitions.save_draft)
-    publish_draft = _blocking(AsyncDefinitions.publish_draft)
+
+class Definitions(_Group):
+    list = _blocking(groups.AsyncDefinitions.list)
+    get = _blocking(groups.AsyncDefinitions.get)
+    draft = _blocking(groups.AsyncDefinitions.draft)
+    save_draft = _blocking(groups.AsyncDefinitions.save_draft)
+    publish_draft = _blocking(groups.AsyncDefinitions.publish_draft)
+
+
+class Waits(_Group):
+    list = _blocking(groups.AsyncWaits.list)
+    get = _blocking(groups.AsyncWaits.get)
+    resolve = _blocking(groups.AsyncWaits.resolve)
+    answer = _blocking(groups.AsyncWaits.answer)
+
+
+class Approvals(_Group):
+    list = _blocking(groups.AsyncApprovals.list)
+    decide = _blocking(groups.AsyncApprovals.decide)
+
+
+class Handoffs(_Group):
+    list = _blocking(groups.AsyncHandoffs.list)
+    complete = _blocking(groups.AsyncHandoffs.complete)
+    decline = _blocking(groups.AsyncHandoffs.decline)
 
 
 class _Token:

@@ -19,6 +19,8 @@ class Options(TypedDict, total=False):
     grace: Duration
     max_runs: int
     max_threads: int
+    max_depth: int
+    max_steps: int
     allow_hosts: Sequence[str]
     tenant: str
     actor: str
@@ -40,6 +42,8 @@ class Settings(BaseModel):
     grace: _Seconds = 30.0
     max_runs: int = Field(512, ge=1)
     max_threads: int = Field(64, ge=1)
+    max_depth: int = Field(32, ge=1, le=200)
+    max_steps: int = Field(500_000, ge=1)
     allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
     tenant: str = "default"
     actor: str = "default"

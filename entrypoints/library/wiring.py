@@ -1,5 +1,6 @@
 """The one place where adapters are chosen and joined to the application."""
 
+from ...adapters.evaluation.json_schema import complaint_about
 from ...adapters.network.addresses import AddressPolicy
 from ...adapters.nodes.builtin import builtin_nodes
 from ...adapters.nodes.http_request import HttpRequests
@@ -10,6 +11,7 @@ from ...application.core import Core
 from ...application.nodes.catalog import Catalog
 from ...application.ports import Clock, Ports
 from ...application.runner.worker import WorkerOptions
+from ...domain.flow.bounds import Bounds
 from .settings import Settings
 
 
@@ -26,10 +28,12 @@ class Assembly:
             journal=storage.journal,
             directory=storage.directory,
             leases=storage.leases,
+            noticeboard=storage.noticeboard,
             dispatcher=storage.dispatcher,
             clock=clock or SystemClock(),
             entropy=SystemEntropy(),
             threads=self._threads,
+            check_schema=complaint_about,
         )
         self.core = Core(ports, Catalog(self.builtin))
         self.entered = False
@@ -47,6 +51,7 @@ class Assembly:
                     max_runs=settings.max_runs,
                     max_threads=settings.max_threads,
                     own_runs_only=settings.worker == "own",
+                    bounds=Bounds(settings.max_depth, settings.max_steps),
                 )
                 await self.core.start_worker(options)
         except BaseException:

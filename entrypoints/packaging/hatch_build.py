@@ -8,6 +8,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 LAYERS = ("domain", "application", "adapters", "entrypoints", "migrations")
 ROOT_FILES = {
     "__init__.py": "entrypoints/public_api.py",
+    "testing.py": "entrypoints/public_testing.py",
     "py.typed": "entrypoints/packaging/py.typed",
 }
 

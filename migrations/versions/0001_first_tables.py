@@ -31,6 +31,8 @@ def upgrade(schema: str | None) -> None:
         sa.Column("tenant", Name, nullable=False),
         sa.Column("workflow", Name, nullable=False),
         sa.Column("revision", sa.Integer),
+        sa.Column("parent", Name),
+        sa.Column("root", Name),
         sa.Column("needs", Name, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("finished_at", sa.Double),
@@ -49,6 +51,8 @@ def upgrade(schema: str | None) -> None:
         ("unknown", ["tenant", "id"], sa.text('"unknown" > 0')),
         ("due", ["due_at"], sa.text("due_at IS NOT NULL")),
         ("owned", ["owner"], sa.text("owner IS NOT NULL")),
+        ("by_parent", ["parent", "id"], sa.text("parent IS NOT NULL")),
+        ("by_root", ["root"], sa.text("root IS NOT NULL")),
     ):
         op.create_index(
             f"enactor_runs_{name}",
@@ -65,6 +69,46 @@ def upgrade(schema: str | None) -> None:
         sa.Column("revision", sa.Integer),
         sa.Column("draft_version", sa.Integer, nullable=False),
         sa.Column("updated_at", sa.Double, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_waits",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("run", Name, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("workflow", Name, nullable=False),
+        sa.Column("kind", Name, nullable=False),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_subscriptions",
+        sa.Column("key", Name, primary_key=True),
+        sa.Column("run", Name, primary_key=True),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_correlations",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("event", Name, primary_key=True),
+        sa.Column("digest", Name, primary_key=True),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_events",
+        sa.Column("key", Name, primary_key=True),
+        sa.Column("stamp", sa.Double, primary_key=True),
+        sa.Column("id", Name, primary_key=True),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_undelivered",
+        sa.Column("key", Name, primary_key=True),
+        sa.Column("stamp", sa.Double, primary_key=True),
+        sa.Column("id", Name, primary_key=True),
         schema=schema,
     )
     op.create_table(

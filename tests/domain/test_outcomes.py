@@ -4,11 +4,12 @@ import pytest
 
 from enactor import Conflict, Failure
 from enactor.domain.attempt import Attempt, Doubtful, Failed, Lost, Succeeded
-from enactor.domain.execution.decide import Reconcile, ReportResult, decide, decide_claim
+from enactor.domain.execution.commands import Reconcile, ReportResult
+from enactor.domain.execution.decide.results import decide_claim
 from enactor.domain.execution.evolve import replay
 from enactor.domain.items import Answer
 from enactor.domain.outcome import decide_first
-from support.histories import in_flight
+from support.histories import decide, in_flight
 
 ANSWER = Answer([])
 WHY = Failure("error", "act", "why")

@@ -70,7 +70,11 @@ def test_enactor_run_works_beside_a_hosts_own_domain_package(installed, home, tm
 def test_the_type_marker_and_every_module_and_migration_ship(installed, source):
     written = {each.relative_to(source) for n in LAYERS for each in (source / n).rglob("*.py")}
     missing = {str(each) for each in written if not (installed / each).exists()}
-    assert missing == {"entrypoints/packaging/hatch_build.py", "entrypoints/public_api.py"}
+    assert missing == {
+        "entrypoints/packaging/hatch_build.py",
+        "entrypoints/public_api.py",
+        "entrypoints/public_testing.py",
+    }
     assert (installed / "__init__.py").read_text() == (
         source / "entrypoints/public_api.py"
     ).read_text()

@@ -34,3 +34,30 @@ def when(left, op, *right):
 def statuses(run):
     """Each node's status or, where it was skipped, the reason."""
     return {visit.node: visit.skip_reason or visit.status for visit in run.visits}
+
+
+def body(*edges, **nodes):
+    """With no edges, its nodes follow one another."""
+    written = flow(**nodes)["nodes"]
+    del written["start"]
+    chained = [" -> ".join(nodes)] if len(nodes) > 1 else []
+    return {"nodes": written, "edges": list(edges) or chained}
+
+
+def for_each(inner, params=None, **settings):
+    return node("for_each", params, body=inner, **settings)
+
+
+def signal(name="go", **params):
+    return node("wait.signal", {"name": name, **params})
+
+
+def call(workflow, params=None, **settings):
+    return node("call", {"workflow": workflow, **(params or {})}, **settings)
+
+
+def ways_out(waiting, *outputs):
+    """A definition whose output says, in `way`, by which output the item left the node `it`."""
+    edges = [f"it.{output} -> by_{output}" for output in outputs]
+    ends = {f"by_{output}": set_(way=output) for output in outputs}
+    return flow("start -> it", *edges, it=waiting, **ends)

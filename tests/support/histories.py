@@ -1,6 +1,7 @@
 """Executions built from events, for tests of the domain."""
 
 from enactor.domain.attempt import AttemptStarted
+from enactor.domain.execution import decide as deciding
 from enactor.domain.execution.events import ExecutionClaimed, ExecutionStarted, VisitStarted
 from enactor.domain.execution.evolve import replay
 from enactor.domain.execution.state import Charter
@@ -18,3 +19,8 @@ def in_flight(effect):
             AttemptStarted(0, 0, 0, effect, 1.0),
         ]
     )
+
+
+def decide(execution, command, at):
+    """For commands that need neither the graph nor a schema checker."""
+    return list(deciding.decide(execution, command, at, None, None))

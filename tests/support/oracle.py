@@ -1,7 +1,7 @@
 """What a graph should give, worked out in the plainest way and with none of the engine's code.
 
 Items are numbers here. A step is `(kind, setting, edges)`, and an edge is `(step index, output)`,
-where index 0 is the trigger.
+where index 0 is the trigger. The setting of a loop or a call is `(number, steps of its own)`.
 """
 
 from dataclasses import dataclass, field
@@ -20,7 +20,11 @@ class Expected:
 
 
 def outputs_of(kind):
-    return {"if": ["true", "false"], "picky": ["main", "error"]}.get(kind, ["main"])
+    return {
+        "if": ["true", "false"],
+        "picky": ["main", "error"],
+        "repeat": ["main", "exhausted"],
+    }.get(kind, ["main"])
 
 
 def expect(steps, numbers):
@@ -50,6 +54,13 @@ def expect(steps, numbers):
     return expected
 
 
+def _inner(steps, numbers, outer):
+    inner = expect(steps, numbers)
+    outer.effects += inner.effects
+    outer.incomplete |= inner.incomplete
+    return inner.output
+
+
 def _perform(kind, setting, items, error_is_wired, expected):
     match kind:
         case "set":
@@ -65,6 +76,23 @@ def _perform(kind, setting, items, error_is_wired, expected):
             return {"main": items[:setting]}
         case "dedupe":
             return {"main": list(dict.fromkeys(items))}
+        case "delay":
+            return {"main": items}
+        case "for_each" | "call":
+            size = setting[0] + 1 if kind == "for_each" else 1
+            batches = [items[at : at + size] for at in range(0, len(items), size)]
+            return {"main": [n for batch in batches for n in _inner(setting[1], batch, expected)]}
+        case "repeat":
+            outputs = {"main": [], "exhausted": []}
+            for item in items:
+                current, way = [item], "exhausted"
+                for _ in range(2):
+                    current = _inner(setting[1], current, expected)
+                    if all(n > setting[0] for n in current):
+                        way = "main"
+                        break
+                outputs[way] += current
+            return outputs
         case "stop":
             return {}
         case "add" | "flaky":

@@ -34,6 +34,8 @@ def run_row(run_id, **changes):
         tenant="default",
         workflow="test",
         revision=1,
+        parent=None,
+        root=None,
         needs="trigger.manual",
         created_at=1.0,
         finished_at=None,

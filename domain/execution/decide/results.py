@@ -1,64 +1,23 @@
-"""The commands that reach an execution from outside its flow, and the events they earn."""
+"""Decisions about attempts: results, late results, takeovers, and what a person has found."""
 
-from typing import Literal, TypeAlias, assert_never
-
-from .. import limits, outcome, waitpoint
-from ..attempt import Attempt, Failed, Lost, Report, Succeeded
-from ..events import Event
-from ..failures import Failure, storable
-from ..frozen import frozen
-from ..items import Answer, Remarks
-from ..outcome import Evidence, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
-from ..refusals import Conflict, InvalidInput, NotFound, listed
-from .events import ExecutionClaimed, ReconciliationRequired, UnitResumed
-from .state import Execution
-from .visit import Ruling, Visit
-
-
-@frozen
-class ReportResult:
-    """How local, remote and late results all come back."""
-
-    attempt: int
-    report: Report
-
-
-@frozen
-class Reconcile:
-    """A person's determination of an unknown outcome."""
-
-    attempt: int
-    finding: Answer | Literal["retry", "fail"]  # it happened, with this result, or it did not
-    reason: str
-    by: str
-
-
-@frozen
-class Resume:
-    ruling: Ruling
-    by: str
-
-
-Command: TypeAlias = ReportResult | Reconcile | Resume
-
-
-def decide(execution: Execution, command: Command, at: float) -> list[Event]:
-    match command:
-        case ReportResult():
-            return _report(execution, command.attempt, command.report, at)
-        case Reconcile():
-            return _reconcile(execution, command, at)
-        case Resume():
-            return _resume(execution, command, at)
-        case _:
-            assert_never(command)
+from ... import limits, outcome, waitpoint
+from ...attempt import Attempt, Failed, Lost, Report, Succeeded
+from ...events import Event
+from ...failures import Failure, storable
+from ...items import Answer, Remarks
+from ...outcome import Evidence, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
+from ...refusals import Conflict, InvalidInput, NotFound, listed
+from ..commands import Reconcile
+from ..events import ExecutionClaimed, ReconciliationRequired
+from ..state import Execution
+from ..visit import Visit
 
 
 def decide_claim(execution: Execution, worker: str, at: float) -> list[Event]:
     """Take the execution over. Writing this fences whoever had it, whose attempts are lost."""
     events: list[Event] = [ExecutionClaimed(worker)]
     for attempt in execution.open_attempts:
-        events += _report(execution, attempt, Lost(), at)
+        events += record(execution, attempt, Lost(), at)
     return events
 
 
@@ -86,7 +45,7 @@ def within_limits(execution: Execution, visit: Visit, answer: Answer) -> Answer:
     return Answer([], answer.failures, Remarks(spoiled=Failure("limit", visit.node, message)))
 
 
-def _report(execution: Execution, attempt_id: int, report: Report, at: float) -> list[Event]:
+def record(execution: Execution, attempt_id: int, report: Report, at: float) -> list[Event]:
     attempt = execution.attempts.get(attempt_id)
     if attempt is None:  # settled so long ago that a snapshot has left it out
         return []
@@ -114,7 +73,7 @@ def _late_report(execution: Execution, attempt: Attempt, report: Report, at: flo
         # Whatever was planned for this unit, doing it again would now be a repeat.
         closed: list[Event] = []
         if unit.waitpoint is not None:
-            closed = waitpoint.decide_resolve(execution.waitpoints[unit.waitpoint], "closed", at)
+            closed = [waitpoint.decide_close(execution.waitpoints[unit.waitpoint], at)]
         return [*closed, OutcomeSucceeded(attempt.id, report.answer, at, evidence)]
     if unit.state != "unknown" or unit.doubts != (attempt.id,):
         return [EvidenceNoted(attempt.id, evidence)]
@@ -124,7 +83,7 @@ def _late_report(execution: Execution, attempt: Attempt, report: Report, at: flo
     return [OutcomeFailed(attempt.id, never_called, at, free_retry=True, evidence=evidence)]
 
 
-def _reconcile(execution: Execution, command: Reconcile, at: float) -> list[Event]:
+def reconcile(execution: Execution, command: Reconcile, at: float) -> list[Event]:
     attempt = unknown_attempt(execution, command.attempt)
     visit, finding = execution.visits[attempt.visit], command.finding
     evidence = Evidence("person", command.by, isinstance(finding, Answer), command.reason, at)
@@ -134,9 +93,3 @@ def _reconcile(execution: Execution, command: Reconcile, at: float) -> list[Even
     message = storable(f"{command.by} found that it did not happen: {command.reason}")
     failure = Failure("error", visit.node, message)
     return [OutcomeFailed(attempt.id, failure, at, finding == "retry", evidence)]
-
-
-def _resume(execution: Execution, command: Resume, at: float) -> list[Event]:
-    if not execution.paused:
-        raise Conflict(f"run {execution.charter.id} is {execution.status}, not paused")
-    return [UnitResumed(*hold, command.ruling, command.by, at) for hold in execution.holds]

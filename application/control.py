@@ -1,0 +1,76 @@
+"""Use cases: pausing, resuming and cancelling an execution."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from ..domain.commands import Caller
+from ..domain.execution import commands
+from ..domain.execution.decide.control import AlreadyEnded
+from ..domain.execution.visit import Ruling
+from ..domain.refusals import InvalidInput, unknown
+from ..domain.values import Json
+from .core import Core
+from .executions import GetRun, looking_at, row_of
+from .pipeline import Ticket
+from .sending import send
+from .views.shapes import Run, Stopped
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Losing to the end of the run is an answer, not a refusal. It needs no receipt to last."""
+
+    kind: type[commands.Cancel | commands.Pause]
+    run_id: str
+    reason: str | None
+
+    def content(self) -> Json:
+        return ["cancel" if self.kind is commands.Cancel else "pause", self.run_id, self.reason]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> Stopped:
+        caller = ticket.caller
+        try:
+            run = await send(core, ticket, self.run_id, self.kind(caller.actor, self.reason))
+        except AlreadyEnded as lost:
+            first = await ticket.first_result(core)
+            return await self.recall(core, caller, first) if first else self._lost(lost)
+        return Stopped(run.id, won=True, status=run.status)
+
+    async def recall(self, core: Core, caller: Caller, result: str) -> Stopped:
+        return Stopped(result, won=True, status=(await row_of(core, caller, result)).status)
+
+    def _lost(self, lost: AlreadyEnded) -> Stopped:
+        return Stopped(self.run_id, won=False, status=lost.ending)
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    """For a run that is paused only because its children are, it is they who are resumed."""
+
+    run_id: str
+    ruling: Ruling
+
+    def content(self) -> Json:
+        return ["resume", self.run_id, self.ruling]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> Run:
+        if self.ruling not in get_args(Ruling):
+            raise InvalidInput(unknown("choice", self.ruling, get_args(Ruling)))
+        caller = ticket.caller
+        command = commands.Resume(self.ruling, caller.actor)
+        first, *others = await _paused_at(core, caller, self.run_id)
+        await send(core, ticket, first, command, self.run_id)
+        for other in others:
+            await core.runners.deliver(other, command)
+        return await self.recall(core, caller, self.run_id)
+
+    async def recall(self, core: Core, caller: Caller, result: str) -> Run:
+        return await GetRun(result).answer(core, caller)
+
+
+async def _paused_at(core: Core, caller: Caller, run_id: str) -> list[str]:
+    async with looking_at(core, caller, run_id) as execution:
+        children = [] if execution.paused else list(execution.kin.paused)
+    return [each for child in children for each in await _paused_at(core, caller, child)] or [
+        run_id
+    ]

@@ -1,0 +1,80 @@
+"""The rows that follow from events."""
+
+from collections.abc import Sequence
+
+from ..domain.commands import fingerprint
+from ..domain.definition.revision import Revision
+from ..domain.events import Event
+from ..domain.execution.events import ExecutionFinished, ScopeReopened, Subscribed
+from ..domain.execution.state import ROOT_SCOPE, Execution
+from ..domain.waitpoint import RETRIES, VoteCast, WaitpointOpened, WaitpointResolved
+from .commit import (
+    CorrelationRow,
+    OpenWait,
+    Removal,
+    Row,
+    RunRow,
+    SubscriptionRow,
+    WaitKey,
+    WaitRow,
+)
+
+
+def run_row(execution: Execution, worker: str | None) -> RunRow:
+    charter, owner = execution.charter, execution.owner
+    return RunRow(
+        charter.id,
+        charter.tenant,
+        charter.workflow,
+        charter.revision,
+        charter.parent,
+        charter.root if charter.ancestry else None,
+        " ".join(charter.needs),
+        charter.created_at,
+        execution.finished_at,
+        execution.status,
+        len(execution.unknown) + len(execution.kin.doubtful),
+        execution.at_rest,
+        charter.created_at if owner or execution.has_work else execution.next_deadline,
+        owner,
+        owner is not None and owner != worker,
+    )
+
+
+def correlation_rows(tenant: str, revision: Revision) -> list[CorrelationRow]:
+    return [
+        CorrelationRow(tenant, each.event, fingerprint(each.fields), each.fields)
+        for each in revision.correlations
+    ]
+
+
+def wait_row(execution: Execution, number: int) -> WaitRow:
+    charter, parked = execution.charter, execution.waitpoints[number]
+    visit = execution.visits[parked.visit]
+    state = OpenWait(execution.path_of(execution.scopes[visit.scope]), visit.node, parked)
+    return WaitRow(charter.tenant, charter.id, number, charter.workflow, parked.terms.kind, state)
+
+
+def waiting_changes(
+    execution: Execution, events: Sequence[Event]
+) -> tuple[list[Row], list[Removal]]:
+    """The waits and subscriptions that these events, now folded in, have added and ended."""
+    charter, subscriptions = execution.charter, execution.inbox.subscriptions
+    is_new: dict[int, bool] = {}
+    keys: dict[str, None] = {}
+    for happened in events:
+        if isinstance(happened, WaitpointOpened | VoteCast | WaitpointResolved):
+            is_new.setdefault(happened.waitpoint, isinstance(happened, WaitpointOpened))
+        elif isinstance(happened, Subscribed):
+            keys.update(dict.fromkeys(happened.keys))
+        elif isinstance(happened, ExecutionFinished) or happened == ScopeReopened(ROOT_SCOPE):
+            keys.update(subscriptions)
+    rows: list[Row] = []
+    removals: list[Removal] = []
+    for number, new in is_new.items():
+        if number in execution.open_waits:
+            rows.append(wait_row(execution, number))
+        elif not new and execution.waitpoints[number].terms.kind not in RETRIES:
+            removals.append(WaitKey(charter.tenant, charter.id, number))
+    listening = [SubscriptionRow(key, charter.id) for key in keys]
+    return (rows, [*removals, *listening]) if execution.ending else ([*rows, *listening], removals)

@@ -1,0 +1,69 @@
+"""The steps of a call: starting a child, retrying it, and making an answer of its output."""
+
+from ...domain import limits
+from ...domain.commands import Caller
+from ...domain.events import Event
+from ...domain.execution.events import ChildStarted, UnitRejected
+from ...domain.execution.kin import Ancestor
+from ...domain.flow.bounds import Bounds
+from ...domain.flow.family import order_retry
+from ...domain.items import MAIN
+from ...domain.refusals import Refusal
+from ..nodes.computing import Step, failure_of
+from ..nodes.parking import answered, ask_handler, passed_on, rejected
+from ..nodes.replies import ChildRun, Keep, Outputs
+from ..opening import Opening, admit_input
+from ..streams import Stream
+from ..workflows import Workflows
+
+
+async def call_step(
+    step: Step, workflows: Workflows, bounds: Bounds
+) -> tuple[list[Event], Stream | None]:
+    """The events, and any child that must be stored in the same commit as they are."""
+    execution, visit = step.lineage.execution, step.visit
+    unit, into = visit.units.get(step.unit), step.station.target.into
+    if unit is not None and unit.returned is not None:
+        if into is None:
+            return [passed_on(step, MAIN, unit.returned)], None
+        results = [execution.items[number].data for number in unit.returned]
+        return [answered(step, Outputs({MAIN: results}))], None
+    if unit is not None and unit.child is not None:
+        return [order_retry(execution, unit.child)], None
+    asked = ask_handler(step)
+    if isinstance(asked, UnitRejected):
+        return [asked], None
+    try:
+        child = await _open(step, asked, workflows, bounds)
+    except Refusal as refusal:
+        return [rejected(step, failure_of(refusal, visit.node))], None
+    child_id = child.execution.charter.id
+    events: list[Event] = [
+        ChildStarted(child_id, asked.workflow, visit.id, step.unit, asked.detached)
+    ]
+    if asked.detached:
+        events.append(answered(step, {"id": child_id} if into else None))
+    return events, child
+
+
+async def _open(step: Step, asked: ChildRun, workflows: Workflows, bounds: Bounds) -> Stream:
+    execution, visit = step.lineage.execution, step.visit
+    parent, item = execution.charter, execution.items[visit.inputs[step.positions[0]]]
+    ancestry = (*parent.ancestry, Ancestor(parent.id, parent.workflow, visit.place))
+    opening = Opening(
+        Caller(parent.tenant, parent.actor),
+        [item._replace(parents=())] if asked.input == Keep() else admit_input(asked.input),
+        asked.trigger,
+        parent.subject,
+        ancestry,
+        reports_to=None if asked.detached else parent.id,
+    )
+    definition = await workflows.existing(parent.tenant, asked.workflow)
+    child = await opening.stream(step.ports, asked.workflow, *definition.revision(asked.revision))
+    relatives = 0
+    if any(each.workflow == asked.workflow for each in ancestry):
+        relatives = await step.ports.directory.descendants(parent.root, limits.RECURSIVE_RUNS)
+    if paused := bounds.at_birth(child.execution.charter, relatives, step.now):
+        child.record([paused])
+        child.report_to_parent()
+    return child

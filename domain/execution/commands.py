@@ -1,0 +1,123 @@
+"""The commands that reach an execution from outside its flow."""
+
+from typing import Literal, TypeAlias
+
+from ..attempt import Report
+from ..commands import Caller
+from ..frozen import frozen
+from ..items import Answer, Item
+from ..messages import Message
+from ..poll import Vote
+from ..waitpoint import WaitKind
+from .kin import Order, Standing
+from .visit import Ruling
+
+
+@frozen
+class ReportResult:
+    """How local, remote and late results all come back."""
+
+    attempt: int
+    report: Report
+
+
+@frozen
+class Reconcile:
+    """A person's determination of an unknown outcome."""
+
+    attempt: int
+    finding: Answer | Literal["retry", "fail"]  # it happened, with this result, or it did not
+    reason: str
+    by: str
+
+
+@frozen
+class Pause:
+    by: str
+    reason: str | None
+
+
+@frozen
+class Resume:
+    ruling: Ruling
+    by: str
+
+
+@frozen
+class Cancel:
+    by: str
+    reason: str | None
+
+
+@frozen
+class Signal:
+    message: Message
+
+
+@frozen
+class AnswerCallback:
+    message: Message
+
+
+@frozen
+class HearEvents:
+    messages: list[Message]
+    caught_up: list[str]  # the keys for which these are all the events so far
+
+
+@frozen
+class ResolveWait:
+    """End one wait as if its message had come, or its time."""
+
+    waitpoint: int | None  # it need not be named if it is the only one
+    message: Message
+
+
+@frozen
+class CastVote:
+    waitpoint: int | None
+    kind: WaitKind
+    caller: Caller
+    vote: Vote
+
+
+@frozen
+class Obey:
+    order: Order
+
+
+@frozen
+class HearChild:
+    child: str
+    number: int
+    standing: Standing
+    output: list[Item]
+
+
+@frozen
+class FinishErrand:
+    run: str
+    number: int
+
+
+Command: TypeAlias = (
+    ReportResult
+    | Reconcile
+    | Pause
+    | Resume
+    | Cancel
+    | Signal
+    | AnswerCallback
+    | HearEvents
+    | ResolveWait
+    | CastVote
+    | Obey
+    | HearChild
+    | FinishErrand
+)
+
+
+def cancels(command: Command | None) -> bool:
+    return isinstance(command, Cancel) or (
+        isinstance(command, Obey) and command.order.stance == "cancel"
+    )

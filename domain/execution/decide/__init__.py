@@ -1,0 +1,51 @@
+"""The events that a command earns. Fold each in before asking for the next."""
+
+from collections.abc import Iterable
+from typing import assert_never
+
+from ...definition.revision import Revision
+from ...events import Event
+from ...waitpoint import SchemaCheck
+from .. import commands
+from ..events import ErrandDone
+from ..state import Execution, Halt
+from . import control, results, waits
+
+
+def decide(
+    execution: Execution,
+    command: commands.Command,
+    at: float,
+    revision: Revision,
+    check: SchemaCheck,
+) -> Iterable[Event]:
+    match command:
+        case commands.ReportResult():
+            return results.record(execution, command.attempt, command.report, at)
+        case commands.Reconcile():
+            return results.reconcile(execution, command, at)
+        case commands.Pause():
+            return control.pause(execution, Halt(command.by, command.reason, at))
+        case commands.Resume():
+            return control.resume(execution, command, at)
+        case commands.Cancel():
+            return control.cancel(execution, revision, Halt(command.by, command.reason, at))
+        case commands.Obey():
+            return control.obey(execution, revision, command.order, at)
+        case commands.Signal():
+            return waits.signal(execution, revision, command.message, check)
+        case commands.AnswerCallback():
+            return waits.answer_callback(execution, revision, command.message, check, at)
+        case commands.HearEvents():
+            return waits.hear_events(execution, revision, command, at)
+        case commands.ResolveWait():
+            return waits.resolve(execution, command, check, at)
+        case commands.CastVote():
+            return waits.vote(execution, command, check, at)
+        case commands.HearChild():
+            return control.hear_child(execution, command)
+        case commands.FinishErrand():
+            owed = execution.kin.errands.get(command.run) == command.number
+            return [ErrandDone(command.run, command.number)] if owed else []
+        case _:
+            assert_never(command)

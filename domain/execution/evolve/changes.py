@@ -1,0 +1,114 @@
+"""The changes that appliers are made of. Each keeps the execution's indexes true."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ...events import Event
+from ...failures import Failure
+from ...items import Answer, Emission, Item
+from ..state import Execution
+from ..visit import Unit, UnitState, Visit
+
+_E = TypeVar("_E", bound=Event)
+_Applier = Callable[[Execution, _E], None]
+
+APPLIERS: dict[type[Event], _Applier[Any]] = {}
+
+# What passing an item on adds to the history, so that wide graphs count towards the size limit.
+_BYTES_PER_EMISSION = 16
+
+
+def applies(kind: type[_E]) -> Callable[[_Applier[_E]], _Applier[_E]]:
+    return lambda applier: APPLIERS.setdefault(kind, applier)
+
+
+def mark(index: dict[Any, None], key: object, belongs: object) -> None:
+    if belongs:
+        index[key] = None
+    else:
+        index.pop(key, None)
+
+
+def unit_of(execution: Execution, visit_id: int, unit_id: int) -> tuple[Visit, Unit]:
+    visit = execution.visits[visit_id]
+    return visit, visit.units[unit_id]
+
+
+def answer(execution: Execution, visit: Visit, unit: Unit, given: Answer) -> None:
+    emit(execution, visit, given.emissions)
+    if remarks := given.remarks:
+        visit.remarks.append(remarks)
+        visit.spoiled = visit.spoiled or remarks.spoiled
+        execution.incomplete |= remarks.incomplete
+        execution.inbox.tokens.update(dict.fromkeys(remarks.tokens, "open"))
+    if given.failures:
+        unit.failures, unit.woken_by = dict(given.failures), None
+        narrow(unit, sorted(given.failures))
+    move(execution, visit, unit, "failed" if given.failures else None)
+    if visit.finished_at is not None:
+        visit.sort_outputs()
+
+
+def fail(
+    execution: Execution, visit: Visit, unit: Unit, why: Failure, free_retry: bool = False
+) -> None:
+    unit.failures = dict.fromkeys(unit.positions, why)
+    unit.tries -= free_retry
+    visit.troubled[unit.id] = None
+    move(execution, visit, unit, "due" if free_retry else "failed")
+
+
+def narrow(unit: Unit, positions: list[int]) -> None:
+    unit.generation += len(positions) < len(unit.positions)
+    unit.positions = positions
+
+
+def emit(execution: Execution, visit: Visit, emissions: list[Emission]) -> None:
+    execution.stored_bytes += _BYTES_PER_EMISSION * len(emissions)
+    for position, output, item in emissions:
+        number = item if isinstance(item, int) else store(execution, item)
+        visit.emitted.append((position, output, number))
+        visit.outputs.setdefault(output, []).append(number)
+
+
+def store(execution: Execution, item: Item) -> int:
+    number = execution.next_item
+    execution.items[number] = item
+    execution.next_item += 1
+    execution.stored_bytes += item.size_bytes
+    return number
+
+
+def move(execution: Execution, visit: Visit, unit: Unit, state: UnitState | None) -> None:
+    if unit.state == "held" and not visit.stopping:
+        execution.holds.remove((visit.id, unit.id))
+    if state is not None:
+        if state == "failed":
+            visit.troubled[unit.id] = None
+        if state == "held":
+            execution.holds.append((visit.id, unit.id))
+        elif state == "unknown":
+            execution.unknown[unit.doubts[-1]] = None
+        elif visit.finished_at is not None:
+            state = "abandoned"  # what is learnt after the end is only recorded
+    visit.move(unit, state)
+    reindex(execution, visit)
+
+
+def enter(execution: Execution, visit: Visit) -> None:
+    scope = execution.scopes[visit.scope]
+    scope.visits[visit.node] = visit.id
+    scope.open[visit.id] = None
+    execution.idle_scopes.pop(scope.id, None)
+
+
+def reindex(execution: Execution, visit: Visit) -> None:
+    # Spelt out, since it runs several times in every step.
+    if visit.needs_tidying():
+        execution.untidy_visits[visit.id] = None
+    else:
+        execution.untidy_visits.pop(visit.id, None)
+    if visit.can_start():
+        execution.startable_visits[visit.id] = None
+    else:
+        execution.startable_visits.pop(visit.id, None)

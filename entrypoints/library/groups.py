@@ -1,0 +1,137 @@
+"""The calls that are grouped by subject, such as `engine.approvals.decide`."""
+
+from typing import TYPE_CHECKING
+
+from ...application import definitions, waits
+from ...application.sending import admit_reason
+from ...application.views.shapes import Draft, Published, RunSummary, Wait, WorkflowSummary
+from ...application.waits import Payload
+from ...domain.values import JsonObject
+from ...domain.waitpoint import WaitKind
+from .base import Source, reading
+
+if TYPE_CHECKING:
+    from .async_engine import AsyncEngine
+
+
+class _Group:
+    def __init__(self, engine: "AsyncEngine") -> None:
+        self._engine = engine
+
+
+class AsyncDefinitions(_Group):
+    async def list(self) -> list[WorkflowSummary]:
+        return await self._engine._ask(definitions.ListWorkflows())
+
+    async def get(self, workflow: str, revision: int | None = None) -> JsonObject:
+        """The document of a revision, by default the newest."""
+        return await self._engine._ask(definitions.GetRevision(workflow, revision))
+
+    async def draft(self, workflow: str) -> Draft:
+        return await self._engine._ask(definitions.GetDraft(workflow))
+
+    async def save_draft(
+        self, source: Source, *, expected_version: int | None = None, command_id: str | None = None
+    ) -> Draft:
+        """Save a draft, which may be broken. `expected_version` refuses to overwrite an edit."""
+        with reading(source) as document:
+            command = definitions.SaveDraft(document, expected_version)
+        return await self._engine._execute(command, command_id)
+
+    async def publish_draft(self, workflow: str, *, command_id: str | None = None) -> Published:
+        draft = await self.draft(workflow)
+        return await self._engine.publish(draft.document, command_id=command_id)
+
+
+class AsyncWaits(_Group):
+    async def list(
+        self,
+        *,
+        run: str | None = None,
+        workflow: str | None = None,
+        kind: WaitKind | None = None,
+        after: str | None = None,
+        limit: int = 50,
+    ) -> list[Wait]:
+        """Open waits, the oldest run's first."""
+        return await self._engine._ask(waits.ListWaits(run, workflow, kind, False, after, limit))
+
+    async def get(self, wait_id: str) -> Wait:
+        return await self._engine._ask(waits.GetWait(wait_id))
+
+    async def resolve(
+        self, wait_id: str, payload: object = None, *, command_id: str | None = None
+    ) -> RunSummary:
+        """End one wait as if its message had come, or its time."""
+        command = waits.ResolveWait(wait_id, Payload.admit(payload))
+        return await self._engine._execute(command, command_id)
+
+    async def answer(
+        self, token: str, payload: object = None, *, command_id: str | None = None
+    ) -> RunSummary:
+        """Answer a callback. Its token works once."""
+        command = waits.AnswerCallback(token, Payload.admit(payload))
+        return await self._engine._execute(command, command_id)
+
+
+class AsyncQuestions(_Group):
+    """Wherever a wait's id is asked for, the id of a run with only one such wait will do."""
+
+    _kind: WaitKind
+
+    async def list(
+        self,
+        *,
+        run: str | None = None,
+        workflow: str | None = None,
+        mine: bool = False,
+        after: str | None = None,
+        limit: int = 50,
+    ) -> list[Wait]:
+        """The open ones. `mine` keeps those that this actor may answer now."""
+        query = waits.ListWaits(run, workflow, self._kind, mine, after, limit)
+        return await self._engine._ask(query)
+
+    async def _vote(
+        self, wait_id: str, yes: bool, reason: object, values: object, command_id: str | None
+    ) -> RunSummary:
+        filled = Payload.admit(values, "`values`").data
+        command = waits.CastVote(self._kind, wait_id, yes, admit_reason(reason), filled)
+        return await self._engine._execute(command, command_id)
+
+
+class AsyncApprovals(AsyncQuestions):
+    _kind = "approval"
+
+    async def decide(
+        self,
+        wait_id: str,
+        *,
+        approve: bool,
+        reason: str | None = None,
+        values: object = None,
+        command_id: str | None = None,
+    ) -> RunSummary:
+        """Give this actor's decision, with the `values` of the approval's form."""
+        return await self._vote(wait_id, approve, reason, values, command_id)
+
+
+class AsyncHandoffs(AsyncQuestions):
+    _kind = "handoff"
+
+    async def complete(
+        self,
+        wait_id: str,
+        *,
+        note: str | None = None,
+        values: object = None,
+        command_id: str | None = None,
+    ) -> RunSummary:
+        """Say that it was done. This is recorded as asserted."""
+        return await self._vote(wait_id, True, note, values, command_id)
+
+    async def decline(
+        self, wait_id: str, *, reason: str | None = None, command_id: str | None = None
+    ) -> RunSummary:
+        """Say that it was not done, and will not be. The item fails."""
+        return await self._vote(wait_id, False, reason, None, command_id)

@@ -1,0 +1,131 @@
+"""The real engine, on a scratch database and a virtual clock."""
+
+import asyncio
+import math
+import tempfile
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Unpack
+
+from ...application.executions import PATIENCE_SECONDS
+from ...application.nodes.declare import ActionOptions, action
+from ...application.views.shapes import Run
+from ...domain.refusals import InvalidInput
+from ..library.async_engine import timeout_seconds
+from ..library.base import Source
+from ..library.engine import Engine
+from ..library.settings import Duration, Options
+from .clock import VirtualClock
+from .stubs import Stub
+
+_A_MONDAY_MORNING = datetime(2030, 1, 7, 9, tzinfo=UTC)
+_GIVE_UP_AFTER_SECONDS = 30
+
+
+class Rehearsal(Engine):
+    """An `Engine` whose time passes only in `advance`, `wait` and `run`, and then at once."""
+
+    _clock: VirtualClock
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        now: datetime = _A_MONDAY_MORNING,
+        **options: Unpack[Options],
+    ) -> None:
+        self._clock = VirtualClock(_timestamp(now))
+        # Never ENACTOR_DB, which may well name a real database.
+        self._scratch = tempfile.TemporaryDirectory(prefix="enactor-rehearsal-")
+        defaults: Options = {"worker": True, "grace": 0}
+        super().__init__(url or f"sqlite:///{self._scratch.name}/enactor.db", **defaults | options)
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        self._scratch.cleanup()
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._clock.now(), UTC)
+
+    def stub(self, name: str, *outcomes: object, **options: Unpack[ActionOptions]) -> Stub:
+        """Stand in for an action. One that is registered keeps its models and effect class.
+
+        An outcome is a result, an exception to raise, or a function of the params that gives one.
+        """
+        core, stub = self._assembly.core, Stub(outcomes)
+        node = core.catalog.find(name, options.get("version"))
+        if node is not None and node.traits.shape != "act":
+            raise InvalidInput(f"{name} is not an action, so it has no effect to stand in for")
+        if node is None or options.keys() - {"version"}:
+            options.setdefault("version", node.version if node else 1)
+            node = action(name, **options)(stub.handle)
+        core.catalog.put(replace(node, handler=stub.handle, arity=2, is_async=True))
+        core.workflows.forget_programs()
+        return stub
+
+    def settle(self) -> None:
+        """Let all that can happen without time passing happen."""
+        self._thread.call(self._settle)
+
+    def advance(self, by: Duration | datetime) -> None:
+        """Let time pass, or go to a moment. Each timer on the way fires at its own time."""
+        now = self._clock.now()
+        end = _timestamp(by) if isinstance(by, datetime) else now + (timeout_seconds(by) or 0)
+        if end < now:
+            raise InvalidInput(f"it is {self.now} already, and time does not go back")
+        while self._clock.now() < end:
+            self._step_towards(end)
+        self.settle()
+
+    def wait(self, run_id: str, timeout: Duration | None = None) -> Run:
+        """Skip through the run's delays and retries. The timeout is in virtual time too."""
+        seconds = timeout_seconds(timeout)
+        end = math.inf if seconds is None else self._clock.now() + seconds
+        while True:
+            due = self._thread.call(self._settle)
+            run, now = self.get(run_id), self._clock.now()
+            horizon = now + PATIENCE_SECONDS if seconds is None else end
+            parked = run.at_rest and not (run.due_at and run.due_at.timestamp() <= horizon)
+            if parked or due is None or now >= end or run.missing_actions:
+                return run
+            self._step_towards(end)
+
+    def run(
+        self, workflow: Source, input: object = None, *, timeout: Duration | None = None, **how: Any
+    ) -> Run:
+        """Start, then wait."""
+        return self.wait(self.start(workflow, input, **how).id, timeout)
+
+    def _step_towards(self, end: float) -> None:
+        async def step() -> None:
+            due = await self._settle()
+            self._clock.move_to(end if due is None else min(due, end))
+
+        self._thread.call(step)
+
+    async def _settle(self) -> float | None:
+        """Gives the time of the next timer."""
+        runners = self._assembly.core.runners
+        if runners.worker is None:
+            raise InvalidInput("a rehearsal runs only inside its `with` block")
+        try:
+            async with asyncio.timeout(_GIVE_UP_AFTER_SECONDS):
+                while True:
+                    while not runners.idle:
+                        await asyncio.sleep(0.001)
+                    started = runners.started
+                    due = await runners.worker.step()
+                    if runners.idle and runners.started == started:
+                        return due
+        except TimeoutError:
+            raise TimeoutError(
+                f"runs were still busy after {_GIVE_UP_AFTER_SECONDS} real seconds; does a handler"
+                " hang? For an action that times out, give its stub the outcome timed_out()"
+            ) from None
+
+
+def _timestamp(moment: datetime) -> float:
+    if moment.tzinfo is None:
+        raise InvalidInput(f"{moment} needs a time zone")
+    return moment.timestamp()
