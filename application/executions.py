@@ -11,9 +11,10 @@ from typing import get_args
 from ..domain.commands import Caller, check_identifier
 from ..domain.execution.state import Execution, Status
 from ..domain.refusals import InvalidInput, NotFound, unknown
-from .commit import RunRow
+from .commit import RunRow, VersionConflict
 from .core import Core
 from .ports import RunFilter
+from .runner.letter import Letter
 from .views.run import run_summary, run_view
 from .views.shapes import Run, RunSummary
 
@@ -122,12 +123,19 @@ class WaitForRun:
             with core.watchers.watching(str(run_id)) as watch:
                 runner = core.runners.get(str(run_id))
                 ours = runner is not None and runner.driving and runner.tenant == caller.tenant
-                finished = await watch if ours or await self._is_moving(core, caller) else None
+                moving = ours or await self._is_moving(core, caller)
+                finished = await watch if moving or watch.done() else None
             if finished is None and (run := await GetRun(run_id).answer(core, caller)).at_rest:
                 return run
         return run_view(finished)
 
     async def _is_moving(self, core: Core, caller: Caller) -> bool:
+        runners, run_id = core.runners, str(self.run_id)
+        if runners.worker and (run_id in runners.parked or runners.get(run_id)):
+            # Asking its runner also has it take up whatever has come, with no wait for a wake-up.
+            asking = Letter(None, view=lambda now: not now.at_rest, tenant=caller.tenant)
+            with suppress(VersionConflict):
+                return bool(await runners.send(run_id, asking))
         try:
             row = await row_of(core, caller, self.run_id)
         except NotFound as missing:

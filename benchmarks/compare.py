@@ -28,7 +28,7 @@ class NotMeasured(Exception):
 
 
 class Bench:
-    """Runs the two scripts. Rows that ask for the same workload share one measurement."""
+    """Runs the scripts. Rows that ask for the same workload share one measurement."""
 
     def __init__(self, seconds: float, cleanup: ExitStack) -> None:
         self._seconds, self._cleanup = seconds, cleanup
@@ -100,9 +100,15 @@ class Row:
     databases: tuple[str, ...] = tuple(DATABASES)  # none, if it needs none
 
 
-def versus(figure: str, ours: str, *peer: str) -> tuple[Source, tuple[Source, ...]]:
+def versus(
+    figure: str, ours: str, *peer: str, script: str = "ours.py"
+) -> tuple[Source, tuple[Source, ...]]:
     theirs = tuple(Script("dbos_peer.py", workload, figure) for workload in peer)
-    return Script("ours.py", ours, figure), theirs
+    return Script(script, ours, figure), theirs
+
+
+def ceiling(title: str, shown: str, workload: str, figure: str, most: float) -> Row:
+    return Row(title, shown, "less", Script("waiting.py", workload, figure), (), most, most)
 
 
 def both_styles(workload: str) -> list[str]:
@@ -150,6 +156,34 @@ ROWS = {
         must=1.5,
         aim=2,
     ),
+    "signal": Row(
+        "Signal from another engine to finish, median",
+        "{:.1f} ms",
+        "less",
+        *versus("p50_ms", "signal", "signal", script="waiting.py"),
+        must=1.5,
+        aim=3,
+    ),
+    "memory": ceiling(
+        "Memory per parked run, to 100,000", "{:.2f} KiB", "parked", "kib_per_workflow", 0.1
+    ),
+    "timer": ceiling(
+        "Timer among 100,000 parked runs, worst lateness",
+        "{:.0f} ms",
+        "parked",
+        "worst_timer_ms",
+        100,
+    ),
+    "parked-idle": ceiling(
+        "Idle CPU with 100,000 parked runs", "{:.1f}%", "parked", "idle_cpu_percent", 2
+    ),
+    **{
+        f"{workload}-{what}": ceiling(
+            f"`for_each`{inside}, 10,000 items to 1,000, {what}", "{:.1f}x", workload, what, 12
+        )
+        for workload, inside in (("loop", ""), ("loop-signals", " with a signal wait"))
+        for what in ("time", "bytes")
+    },
     "commits": Row(
         "Commits for N effects in a row",
         "N + {:g}",

@@ -146,10 +146,15 @@ WORKLOADS: dict[str, Callable[[str, float], Figures]] = {
     "commits": lambda db, _: asyncio.run(commits(db)),
 }
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
+
+def main(workloads: dict[str, Callable[[str, float], Figures]]) -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("workload", choices=workloads)
     parser.add_argument("--db", required=True, help="URL of an empty scratch database")
     parser.add_argument("--seconds", type=float, default=5, help="length of a timed loop")
     arguments = parser.parse_args()
-    print(json.dumps(WORKLOADS[arguments.workload](arguments.db, arguments.seconds)))
+    print(json.dumps(workloads[arguments.workload](arguments.db, arguments.seconds)))
+
+
+if __name__ == "__main__":
+    main(WORKLOADS)

@@ -66,14 +66,18 @@ class _State(Transcoder):
         return {"execution": msgspec.json.decode(data, type=Execution)}
 
 
+def is_compressed(state: bytes) -> bool:
+    return state.startswith(b"x")  # zlib's first byte, which JSON never starts with
+
+
 class _LargeOnly(Compressor):
-    """Most commits are too small to gain. JSON never starts with zlib's first byte, `x`."""
+    """Most commits are too small to gain."""
 
     def compress(self, data: bytes) -> bytes:
         return data if len(data) < _COMPRESS_FROM_BYTES else zlib.compress(data, 1)
 
     def decompress(self, data: bytes) -> bytes:
-        return zlib.decompress(data) if data.startswith(b"x") else data
+        return zlib.decompress(data) if is_compressed(data) else data
 
 
 class Codec:

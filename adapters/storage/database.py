@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
@@ -40,6 +40,8 @@ class Database:
         self._readers = ThreadPool("enactor-read", _READERS)
         # Apart from the readers, so that a backlog of loads never delays a lease's renewal.
         self.writers = ThreadPool("enactor-write")
+        # For the few small queries on the way of every command. PostgreSQL has a quicker one.
+        self.quick_rows: Callable[..., Awaitable[Sequence[Any]]] = self.rows
         self._checked = False
         self._checking = threading.Lock()
         self._renew_locks()

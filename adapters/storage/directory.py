@@ -19,7 +19,9 @@ class SqlDirectory:
         self._at_rest = sa.select(runs.c.id).where(among, runs.c.at_rest)
 
     async def run(self, run_id: str) -> RunRow | None:
-        return next((RunRow(*row) for row in await self._database.rows(self._one, id=run_id)), None)
+        return next(
+            (RunRow(*row) for row in await self._database.quick_rows(self._one, id=run_id)), None
+        )
 
     async def runs(self, tenant: str, wanted: RunFilter) -> list[RunRow]:
         runs = self._runs

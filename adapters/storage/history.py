@@ -1,6 +1,11 @@
-"""Reading streams back, through the eventsourcing library. All of it blocks."""
+"""Reading streams back, through the eventsourcing library.
 
-from collections.abc import Iterable, Sequence
+Its repository blocks, so it runs on a thread. Most reads are a few small commits, which are
+quicker to fetch in one query and decode on the spot.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -19,10 +24,11 @@ from ...application.ports import Loaded
 from ...domain.events import Event
 from ...domain.execution.evolve import replay
 from ...domain.execution.state import Execution
-from .codec import SNAPSHOT_FORMAT, Codec, CommitEnvelope, SnapshotEnvelope
+from .codec import SNAPSHOT_FORMAT, Codec, CommitEnvelope, SnapshotEnvelope, is_compressed
 from .database import Database
 
 _LAST_VERSION = 2**31 - 1
+_FEW, _SMALL_BYTES = 24, 4_096
 
 
 class Recorder(AggregateRecorder):
@@ -66,6 +72,15 @@ class History:
     def __init__(self, database: Database, codec: Codec) -> None:
         commits, snapshots = database.tables.commits, database.tables.snapshots
         readable = snapshots.c.format == SNAPSHOT_FORMAT
+        self._database, self._codec = database, codec
+        small = sa.case((sa.func.length(commits.c.state) < _SMALL_BYTES, commits.c.state))
+        self._few = (
+            sa.select(commits.c.version, small)
+            .where(commits.c.stream == sa.bindparam("stream"))
+            .where(commits.c.version > sa.bindparam("after"))
+            .order_by(commits.c.version)
+            .limit(sa.literal_column(str(_FEW + 1)))
+        )
         self.recorder = Recorder(database, commits, codec.commit_topic)
         self._events: EventStore[Any] = EventStore(codec.commits, self.recorder)
         snapshot_store: EventStore[Any] = EventStore(
@@ -76,7 +91,33 @@ class History:
             self._events, snapshot_store=snapshot_store
         )
 
-    def execution(self, stream: str, whole: bool) -> Loaded[Execution] | None:
+    async def execution(self, stream: str, whole: bool) -> Loaded[Execution] | None:
+        if (few := await self._if_few(stream, 0)) is not None:
+            return _project(None, few)
+        return await self._database.off_loop(partial(self._load, stream, whole))
+
+    async def events_after(self, stream: str, version: int) -> Loaded[list[Event]]:
+        envelopes = await self._if_few(stream, version)
+        if envelopes is None:
+            read = partial(self._decoded, stream, lambda: self._events.get(stream, gt=version))
+            envelopes = await self._database.off_loop(read)
+        events = [happened for envelope in envelopes for happened in envelope.events]
+        return Loaded(events, envelopes[-1].originator_version if envelopes else version)
+
+    async def _if_few(self, stream: str, version: int) -> list[CommitEnvelope] | None:
+        rows = await self._database.quick_rows(self._few, stream=stream, after=version)
+        if len(rows) > _FEW or any(state is None or is_compressed(state) for _, state in rows):
+            return None
+        stored = (StoredEvent(stream, at, self._codec.commit_topic, state) for at, state in rows)
+        return self._decoded(stream, lambda: map(self._codec.commits.to_domain_event, stored))
+
+    def _decoded(self, stream: str, decode: Callable[[], Iterable[Any]]) -> list[CommitEnvelope]:
+        try:
+            return list(decode())
+        except MapperDeserialisationError as error:
+            raise _unreadable(stream, error) from error
+
+    def _load(self, stream: str, whole: bool) -> Loaded[Execution] | None:
         repository: Any = self._from_start if whole else self._from_snapshot
         try:
             loaded: Loaded[Execution] = repository.get(stream, projector_func=_project)
@@ -84,20 +125,9 @@ class History:
             return None
         except MapperDeserialisationError as error:
             if not whole:  # if only the snapshot is at fault, the events can do without it
-                return self.execution(stream, whole=True)
+                return self._load(stream, whole=True)
             raise _unreadable(stream, error) from error
         return loaded
-
-    def events_after(self, stream: str, version: int) -> Loaded[list[Event]]:
-        news: Loaded[list[Event]] = Loaded([], version)
-        try:
-            envelope: Any
-            for envelope in self._events.get(stream, gt=version):
-                news.state += envelope.events
-                news.version = envelope.originator_version
-        except MapperDeserialisationError as error:
-            raise _unreadable(stream, error) from error
-        return news
 
 
 def _project(

@@ -66,10 +66,10 @@ class SqlJournal:
                 return
 
     async def execution(self, stream: str, *, whole: bool) -> Loaded[Execution] | None:
-        return await self._database.off_loop(partial(self._history.execution, stream, whole))
+        return await self._history.execution(stream, whole)
 
     async def events_after(self, stream: str, version: int) -> Loaded[list[Event]]:
-        return await self._database.off_loop(partial(self._history.events_after, stream, version))
+        return await self._history.events_after(stream, version)
 
     async def receipt(self, tenant: str, command_id: str) -> Receipt | None:
         find = partial(find_receipt, self._tables.receipts, tenant, command_id)

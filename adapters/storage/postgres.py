@@ -1,4 +1,4 @@
-"""What only PostgreSQL offers: a batch in one statement with no thread between, and wake-ups."""
+"""What only PostgreSQL offers: batches and small reads with no thread between, and wake-ups."""
 
 import asyncio
 import logging
@@ -20,6 +20,8 @@ _WRITER_SETUP = (
     f"SET {BATCH_LOCK_TIMEOUT}; SET plan_cache_mode = force_generic_plan;"
     " SET default_transaction_isolation = 'read committed'"
 )
+
+_QUICK_CONNECTIONS = 2
 
 _Shape = tuple[tuple[sa.Table, ...], tuple[sa.Table, ...], bool, bool]
 
@@ -109,6 +111,45 @@ def _records(parameter: str, columns: list[sa.Column[Any]]) -> Any:
     ]
     records = sa.func.json_to_recordset(sa.cast(sa.bindparam(parameter), postgresql.JSON))
     return records.table_valued(*typed).render_derived(f"{parameter}_rows", with_types=True)
+
+
+class QuickReader:
+    """Runs a small query on the event loop, since a thread would take longer than the answer."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._idle: list[psycopg.AsyncConnection[Any]] = []
+        self._turns = asyncio.Semaphore(_QUICK_CONNECTIONS)
+        self._compiled: dict[sa.Select[Any], Any] = {}
+
+    async def rows(self, query: sa.Select[Any], **values: object) -> Sequence[Any]:
+        """`query` must be one of a fixed few, with parameters of plain types."""
+        await self._database.ready()
+        if (compiled := self._compiled.get(query)) is None:
+            dialect = self._database.reading_engine.dialect
+            compiled = self._compiled[query] = query.compile(dialect=dialect)
+        async with self._turns:
+            connection = None
+            try:
+                connection = self._idle.pop() if self._idle else await _connect(self._database, "")
+                cursor = await connection.execute(
+                    compiled.string, compiled.construct_params(values), prepare=True, binary=True
+                )
+                found = await cursor.fetchall()
+                self._idle.append(connection)
+                return found
+            except BaseException as error:
+                if connection is not None:
+                    await connection.close()
+                if not isinstance(error, psycopg.Error):
+                    raise
+        # The usual way knows how to tell a stale connection from an outage.
+        return await self._database.rows(query, **values)
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()
+        self._turns = asyncio.Semaphore(_QUICK_CONNECTIONS)
 
 
 class Notifications:

@@ -1,6 +1,6 @@
 """One database, behind all the ports that it serves."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 from ...application.ports import Dispatcher
 from .database import Database
@@ -10,16 +10,13 @@ from .journal import SqlJournal
 from .leases import SqlLeases
 from .noticeboard import SqlNoticeboard
 
-if TYPE_CHECKING:
-    from .postgres import BatchWriter
-
 
 class Storage:
     dispatcher: Dispatcher
 
     def __init__(self, url: str) -> None:
         self.database = database = Database(url)
-        self._batches: BatchWriter | None = None
+        self._closers: list[Callable[[], Awaitable[None]]] = []
         if database.is_sqlite:
             self.dispatcher = doorbell = Doorbell(database.url.database or "")
             self.journal = SqlJournal(database, ring=doorbell.ring)
@@ -27,14 +24,15 @@ class Storage:
             from . import postgres  # psycopg is slow to import
 
             self.dispatcher = postgres.Notifications(database)
-            self._batches = postgres.BatchWriter(database)
-            self.journal = SqlJournal(database, self._batches.write)
+            writer, reader = postgres.BatchWriter(database), postgres.QuickReader(database)
+            self.journal, database.quick_rows = SqlJournal(database, writer.write), reader.rows
+            self._closers += writer.close, reader.close
         self.directory = SqlDirectory(database)
         self.leases = SqlLeases(database)
         self.noticeboard = SqlNoticeboard(database)
 
     async def close(self) -> None:
         await self.journal.close()
-        if self._batches:
-            await self._batches.close()
+        for close in self._closers:
+            await close()
         await self.database.close()

@@ -24,14 +24,16 @@ from .shapes import (
 # Without `full`, a visit shows this many verdicts and attempts, and any that need a second look.
 SHOWN = 20
 SHOWN_PASSES = 50
+_SHOWN_PASSES_WHILE_IT_LASTS = 10
 
 
 def shown_scopes(execution: Execution) -> set[int] | None:
     """The latest passes, and the first that are open or had trouble. None if that is all."""
-    if len(execution.scopes) <= SHOWN_PASSES:
+    most = SHOWN_PASSES if execution.ending else _SHOWN_PASSES_WHILE_IT_LASTS
+    if len(execution.scopes) <= most:
         return None
     sources = (reversed(execution.scopes), execution.open_scopes, execution.troubled_scopes)
-    chosen = (execution.scopes[n] for source in sources for n in islice(source, SHOWN_PASSES))
+    chosen = (execution.scopes[n] for source in sources for n in islice(source, most))
     return {each.id for scope in chosen for each in execution.outwards(scope)}
 
 

@@ -43,3 +43,9 @@ def shop_url(request, url_of):
     """A database of each kind in turn, in which the host has a table of orders."""
     create_orders(url := url_of(request.param))
     return url
+
+
+@pytest.fixture
+def as_if_long(monkeypatch):
+    """A short stream is read whole, without a look at its snapshot."""
+    monkeypatch.setattr("enactor.adapters.storage.history._FEW", -1)

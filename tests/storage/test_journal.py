@@ -165,6 +165,7 @@ def test_an_interruption_takes_a_version_and_adds_no_event(store):
     assert (store.load("run").version, store.events("run")) == (2, [started("run")])
 
 
+@pytest.mark.usefixtures("as_if_long")
 def test_a_load_goes_on_from_the_newest_snapshot(store):
     store.commit(opening("run"))
     for version in (2, 3):
@@ -177,6 +178,7 @@ def test_a_load_goes_on_from_the_newest_snapshot(store):
     assert (short.events_since_snapshot, whole.events_since_snapshot) == (1, 4)
 
 
+@pytest.mark.usefixtures("as_if_long")
 @pytest.mark.parametrize("damage", ["format = format + 1", "state = substr(state, 1, 9)"])
 def test_a_snapshot_that_this_release_cannot_read_is_ignored(store, damage):
     store.commit(opening("run"))

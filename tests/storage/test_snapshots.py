@@ -1,10 +1,14 @@
 """A run that goes on from its snapshot decides as it would from its whole history."""
 
+import pytest
+
 from enactor import ActionFailed, Engine
 from enactor.domain.execution.snapshot import compacted
 from support.graphs import AT_ONCE, line, node
 from support.sql import execute
 from support.stores import open_store
+
+pytestmark = pytest.mark.usefixtures("as_if_long")
 
 
 def engine_with(url, calls, broken):
