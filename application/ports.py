@@ -158,6 +158,9 @@ class Dispatcher(Protocol):
     def poll_seconds(self) -> float:
         """How often a worker should look for work although nothing woke it."""
 
+    def announce(self) -> None:
+        """Tell the other workers of work that no commit has told them of. It never blocks."""
+
     async def listen(self, wake: Callable[[Sequence[str]], None]) -> None:
         """Call `wake` whenever there may be work, until cancelled: with all its runs, or none."""
 

@@ -28,6 +28,9 @@ class Doorbell:
     def _folder(self) -> Path:
         return Path(tempfile.gettempdir(), f"enactor-{self._digest}")
 
+    def announce(self) -> None:
+        self.ring("")
+
     def ring(self, wake_up: str) -> None:
         with suppress(OSError):
             others = [each for each in self._own_folder().iterdir() if each.name != self._name]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -159,6 +160,11 @@ class Notifications:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def announce(self) -> None:
+        notify = sa.select(sa.func.pg_notify(WAKE_CHANNEL, ""))
+        send = partial(self._database.read_here, lambda connection: connection.execute(notify))
+        self._database.writers.run(send).add_done_callback(lambda sent: sent.exception())
 
     async def listen(self, wake: Callable[[Sequence[str]], None]) -> None:
         while True:

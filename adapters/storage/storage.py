@@ -14,7 +14,7 @@ from .noticeboard import SqlNoticeboard
 class Storage:
     dispatcher: Dispatcher
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, redis_url: str | None = None) -> None:
         self.database = database = Database(url)
         self._closers: list[Callable[[], Awaitable[None]]] = []
         if database.is_sqlite:

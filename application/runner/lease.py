@@ -1,6 +1,6 @@
 """A worker's one lease, which covers every execution that it drives."""
 
-import time
+from asyncio import get_running_loop
 from collections.abc import Sequence
 
 from ..ports import Leases
@@ -12,11 +12,11 @@ class Lease:
         self._held_until = 0.0
 
     def is_held(self) -> bool:
-        return time.monotonic() < self._held_until
+        return get_running_loop().time() < self._held_until
 
     async def renew(self, node_types: Sequence[str] | None) -> None:
         # Counted from before the request, so it lapses here no later than in the database.
-        asked_at = time.monotonic()
+        asked_at = get_running_loop().time()
         await self._leases.renew(self._worker, self.seconds, node_types)
         self._held_until = asked_at + self.seconds
 

@@ -15,6 +15,8 @@ Duration = timedelta | float | str
 
 class Options(TypedDict, total=False):
     worker: bool | Literal["own"]
+    redis: str
+    queues: Sequence[str]
     lease: Duration
     grace: Duration
     max_runs: int
@@ -26,8 +28,8 @@ class Options(TypedDict, total=False):
     actor: str
 
 
-def _split(hosts: object) -> object:
-    return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+def _split(names: object) -> object:
+    return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
 _Seconds = Annotated[float, BeforeValidator(to_seconds)]
@@ -38,6 +40,8 @@ class Settings(BaseModel):
 
     db: str = Field("sqlite:///enactor.db", repr=False)
     worker: bool | Literal["own"] = True
+    redis: str | None = Field(None, repr=False)
+    queues: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
     lease: _Seconds = Field(30.0, ge=0.1)
     grace: _Seconds = 30.0
     max_runs: int = Field(512, ge=1)

@@ -20,7 +20,7 @@ class Assembly:
 
     def __init__(self, settings: Settings, clock: Clock | None = None) -> None:
         self.settings = settings
-        self.storage = storage = Storage(settings.db)
+        self.storage = storage = Storage(settings.db, settings.redis)
         self._http = HttpRequests(AddressPolicy(settings.allow_hosts))
         self._threads = ThreadPool("enactor-handler")
         self.builtin = builtin_nodes(self._http)
