@@ -39,14 +39,18 @@ class RunRow(NamedTuple):
     parent: str | None
     root: str | None  # the run that its calls began with, if that is another
     needs: str
+    queue: str
+    priority: int
     created_at: float
     finished_at: float | None
     status: Status
     unknown: int
+    contradicted: int
     at_rest: bool
     due_at: float | None
     owner: str | None
     knocked: bool  # someone else wrote to the stream, and its owner should look
+    blocked_on: str | None = None  # the gate that it waits at; it is not due until woken
 
     @property
     def wakes_a_worker(self) -> bool:

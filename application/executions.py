@@ -15,6 +15,7 @@ from .commit import RunRow, VersionConflict
 from .core import Core
 from .ports import RunFilter
 from .runner.letter import Letter
+from .views.outcomes import DoubtViews
 from .views.run import run_summary, run_view
 from .views.shapes import Run, RunSummary
 
@@ -63,10 +64,16 @@ class GetRun:
     async def answer(self, core: Core, caller: Caller) -> Run:
         async with looking_at(core, caller, self.run_id) as execution:
             missing = await _missing_actions(core, execution)
-            draw = partial(run_view, execution, full=self.full, missing=missing)
+            doubts = None
+            if execution.unknown or execution.contradicted:
+                revision = await core.workflows.revision_of(execution.charter)
+                doubts = DoubtViews(execution, revision, core.catalog)
+            draw = partial(run_view, execution, full=self.full, missing=missing, doubts=doubts)
             may_be_large = self.full or execution.output
             run = await core.ports.threads.run(draw) if may_be_large else draw()
             doubtful = list(execution.kin.doubtful)
+        if run.status == "queued" and (row := await core.ports.directory.run(run.id)):
+            run = replace(run, position=await core.ports.directory.queued_ahead(row) + 1)
         for child in doubtful:
             theirs = (await GetRun(child).answer(core, caller)).unknown
             run = replace(run, unknown=run.unknown + theirs)

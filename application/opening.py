@@ -1,10 +1,13 @@
 """What every new execution needs, whether a caller starts it or a parent does."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ..domain import limits
 from ..domain.commands import Caller, check_identifier
 from ..domain.definition.event_patterns import read_patterns
+from ..domain.definition.quotas import DEFAULT_QUEUE, Gate, read_priority, read_queue, read_quotas
 from ..domain.definition.revision import Revision
 from ..domain.execution.bindings import ItemBindings, Lineage
 from ..domain.execution.events import ExecutionStarted, Subscribed
@@ -52,6 +55,15 @@ def admit_subject(written: object) -> JsonObject | None:
     return subject
 
 
+def check_placing(queue: object, priority: object) -> None:
+    for name, given, read in (("queue", queue, read_queue), ("priority", priority, read_priority)):
+        try:
+            if given is not None:
+                read(given)
+        except ValueError as error:
+            raise InvalidInput(f"`{name}`: {error}") from None
+
+
 @dataclass(slots=True)
 class Opening:
     caller: Caller
@@ -60,11 +72,15 @@ class Opening:
     subject: JsonObject | None
     ancestry: tuple[Ancestor, ...] = ()
     reports_to: str | None = None
+    queue: str | None = None  # in place of the definition's
+    priority: int | None = None
 
     async def stream(
         self, ports: Ports, name: str, number: int | None, revision: Revision
     ) -> Stream:
         """A new execution, not yet stored. With no `number`, the graph is a one-off."""
+        document = revision.document
+        priority = document.get("priority") if self.priority is None else self.priority
         charter = Charter(
             id=ports.entropy.new_id(),
             tenant=self.caller.tenant,
@@ -78,7 +94,13 @@ class Opening:
             created_at=ports.clock.now(),
             ancestry=self.ancestry,
             reports_to=self.reports_to,
+            queue=self.queue or document.get("queue") or DEFAULT_QUEUE,
+            priority=read_priority(priority) if priority else 0,
         )
+        if document.get("limits"):
+            charter = replace(
+                charter, gates=_gates(ExecutionStarted(charter, self.items), revision)
+            )
         if revision.correlations:
             keys = _cancel_keys(ExecutionStarted(charter, self.items), revision)
             charter = replace(
@@ -93,11 +115,27 @@ class Opening:
 def _cancel_keys(started: ExecutionStarted, revision: Revision) -> tuple[str, ...]:
     keys: dict[str, None] = {}
     for pattern in read_patterns(revision.document.get("cancel_on")):
-        template, lineage = compile_template(pattern["match"]), Lineage(begin(started))
-        for item in lineage.execution.items:
-            try:
-                match = template.resolve(ItemBindings(lineage, ROOT_SCOPE, None, item))
-                keys[event_key(started.charter.tenant, pattern["event"], match)] = None
-            except ItemFailed as error:
-                raise InvalidInput(f"`cancel_on` of {started.charter.workflow}: {error}") from None
+        template, tenant = compile_template(pattern["match"]), started.charter.tenant
+        with _reading("cancel_on", started) as each_item:
+            keys |= {
+                event_key(tenant, pattern["event"], template.resolve(b)): None for b in each_item
+            }
     return tuple(keys)
+
+
+def _gates(started: ExecutionStarted, revision: Revision) -> tuple[Gate, ...]:
+    scope, quotas = [started.charter.tenant, started.charter.workflow], revision.document["limits"]
+    with _reading("limits", started) as each_item:
+        return tuple(
+            {quota.gate(scope, b): None for quota in read_quotas(quotas) for b in each_item}
+        )
+
+
+@contextmanager
+def _reading(setting: str, started: ExecutionStarted) -> Iterator[list[ItemBindings]]:
+    """What a setting's references mean for each item of the input."""
+    lineage = Lineage(begin(started))
+    try:
+        yield [ItemBindings(lineage, ROOT_SCOPE, None, item) for item in lineage.execution.items]
+    except ItemFailed as error:
+        raise InvalidInput(f"`{setting}` of {started.charter.workflow}: {error}") from None

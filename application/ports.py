@@ -3,9 +3,10 @@
 from asyncio import Future
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from ..domain.commands import Receipt
+from ..domain.definition.quotas import Gate
 from ..domain.events import Event
 from ..domain.execution.state import Execution, Status
 from ..domain.messages import Correlation, Message
@@ -68,6 +69,7 @@ class RunFilter:
     limit: int = 50
     parent: str | None = None
     root: str | None = None
+    contradicted: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,9 @@ class Directory(Protocol):
 
     async def definitions(self, tenant: str) -> list[DefinitionRow]: ...
 
+    async def queued_ahead(self, of: RunRow) -> int:
+        """Among its tenant's runs in its queue."""
+
     async def descendants(self, root: str, most: int) -> int: ...
 
     async def waits(self, tenant: str, wanted: WaitFilter) -> list[WaitRow]:
@@ -112,6 +117,14 @@ class Noticeboard(Protocol):
     async def undelivered(self, before: float) -> list[Message]: ...
 
 
+class Lane(NamedTuple):
+    """Due runs that are taken in the order in which they fell due."""
+
+    queue: str
+    tenant: str
+    priority: int
+
+
 @dataclass(frozen=True, slots=True)
 class Appetite:
     """Which due work a worker would take."""
@@ -120,6 +133,9 @@ class Appetite:
     lacking: Collection[str]  # values of `needs` that it cannot meet
     only: Collection[str] | None  # these runs and their descendants
     busy: bool  # whether it owns anything that could have been knocked on
+    queues: Sequence[str]  # none for all
+    # When more is due than fits: how many to take from each lane.
+    share: Callable[[list[Lane], int], list[tuple[Lane, int]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +165,32 @@ class Leases(Protocol):
     async def unclaim(self, worker: str, run_ids: Sequence[str], owner: str | None) -> None: ...
 
     async def claimed_by(self, worker: str) -> list[str]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    permit: str
+    gates: Sequence[Gate]
+    run: str
+    priority: int
+
+
+class Permits(Protocol):
+    """Who is through which gate. A permit counts only while its worker's lease does.
+
+    Whatever makes room at a gate makes the first of the runs that are blocked on it due, and
+    then says that it has.
+    """
+
+    async def exchange(
+        self, worker: str, give_back: Sequence[str], request: Request | None, now: float
+    ) -> tuple[Gate | None, bool]:
+        """Pass all the gates or none. Gives the one that refused."""
+
+    async def wake(self, gate: Gate, now: float) -> bool: ...
+
+    async def sweep(self, worker: str, held: Collection[str], now: float) -> bool:
+        """Drop this worker's other permits and those of the dead, and wake where there is room."""
 
 
 class Dispatcher(Protocol):
@@ -197,6 +239,7 @@ class Ports:
     journal: Journal
     directory: Directory
     leases: Leases
+    permits: Permits
     noticeboard: Noticeboard
     dispatcher: Dispatcher
     clock: Clock

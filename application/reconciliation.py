@@ -1,6 +1,6 @@
-"""Use case: a person settles an unknown outcome."""
+"""Use cases: listing unknown outcomes, and a person settling one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..domain.attempt import Attempt
@@ -14,14 +14,15 @@ from ..domain.items import MAIN, Answer
 from ..domain.refusals import InvalidInput, listed
 from ..domain.values import Json
 from .core import Core
-from .executions import GetRun, looking_at
+from .executions import GetRun, ListRuns, looking_at
 from .nodes.answers import AnswerBuilder, Target
 from .nodes.context import inputs_at
 from .nodes.replies import Outputs
 from .nodes.schemas import ResultSchema
 from .pipeline import Ticket
+from .ports import RunFilter
 from .sending import send
-from .views.shapes import Run
+from .views.shapes import Run, UnknownOutcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +113,24 @@ class Reconcile:
 
     def _routed(self, result: Json) -> object:
         return result if self.output is None else Outputs({self.output: [result]})
+
+
+@dataclass(frozen=True, slots=True)
+class ListOutcomes:
+    """The doubts of a page of runs, newest run first."""
+
+    wanted: RunFilter
+
+    async def answer(self, core: Core, caller: Caller) -> list[UnknownOutcome]:
+        found, wanted = list[UnknownOutcome](), self.wanted
+        # A run that is listed only for its children's doubts adds none, so a page may need more.
+        while True:
+            page = await ListRuns(wanted).answer(core, caller)
+            for summary in page:
+                run = await GetRun(summary.id).answer(core, caller)
+                doubts = run.contradictions if wanted.contradicted else run.unknown
+                found += (each for each in doubts if each.run == run.id)
+            left = self.wanted.limit - len({each.run for each in found})
+            if len(page) < wanted.limit or not left:
+                return found
+            wanted = replace(wanted, before=page[-1].id, limit=left)

@@ -29,12 +29,15 @@ class Start:
     revision: int | None
     trigger: str | None
     subject: JsonObject | None
+    queue: str | None
+    priority: int | None
     host: HostTransaction | None
     brief: bool
 
     def content(self) -> Json:
         data = [item.data for item in self.items]
-        return ["start", self.workflow, data, self.revision, self.trigger, self.subject]
+        how = [self.revision, self.trigger, self.subject, self.queue, self.priority]
+        return ["start", self.workflow, data, *how]
 
     async def carry_out(self, core: Core, ticket: Ticket) -> Run:
         stream = await self._open(core, ticket)
@@ -56,7 +59,9 @@ class Start:
 
     async def _open(self, core: Core, ticket: Ticket) -> Stream:
         caller, name, ports = ticket.caller, self.workflow, core.ports
-        opening = Opening(caller, self.items, self.trigger, self.subject)
+        opening = Opening(
+            caller, self.items, self.trigger, self.subject, queue=self.queue, priority=self.priority
+        )
         if not isinstance(name, str):
             one_off = validate(name, core.catalog)
             return await opening.stream(ports, workflow_name(name), None, one_off)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from ..domain.commands import Receipt
+from ..domain.definition.quotas import Gate
 from ..domain.events import Event
 from ..domain.execution import snapshot
 from ..domain.execution.arrivals import commute
 from ..domain.execution.bindings import Lineage
-from ..domain.execution.events import ExecutionStarted
+from ..domain.execution.events import ExecutionClaimed, ExecutionReleased, ExecutionStarted
 from ..domain.execution.evolve import begin, evolve, replay
 from ..domain.execution.state import Execution
 from ..domain.flow.family import report_if_changed
@@ -24,6 +25,7 @@ class Stream:
     __slots__ = (
         "_row",
         "_unsnapshotted",
+        "blocked",
         "execution",
         "guards",
         "lineage",
@@ -38,6 +40,7 @@ class Stream:
         self.pending: list[Event] = []
         self.guards: Sequence[Guard] = ()
         self.offspring: list[tuple[Stream, Commit]] = []  # to be born with the pending events
+        self.blocked: tuple[Gate, float | None] | None = None  # and when to look regardless
         self._unsnapshotted = loaded.events_since_snapshot
         self._row: object = None
 
@@ -52,6 +55,11 @@ class Stream:
         for happened in events:
             evolve(execution, happened)
             pending.append(happened)
+
+    def forget_idle_claim(self) -> None:
+        """A claim that was released with nothing done is not worth a commit."""
+        if list(map(type, self.pending)) == [ExecutionClaimed, ExecutionReleased]:
+            self.pending, self.blocked = [], None
 
     def report_to_parent(self) -> None:
         if self.execution.charter.reports_to:
@@ -91,7 +99,7 @@ class Stream:
 
     def _fold_in(self, news: Loaded[list[Event]]) -> None:
         replay(news.state, self.execution)
-        self.version, self._row = news.version, None
+        self.version, self._row, self.blocked = news.version, None, None
         self._unsnapshotted += len(news.state)
 
     def _snapshot_if_due(self) -> Execution | None:
@@ -109,10 +117,14 @@ class Stream:
         execution = self.execution
         # From one step to the next nothing in the row changes, so it is not even built.
         if worker is not None and execution.owner == worker and execution.open_attempts:
-            brief = (worker, execution.status, len(execution.unknown), len(execution.kin.doubtful))
+            doubts = len(execution.unknown), len(execution.kin.doubtful)
+            brief = (worker, execution.status, doubts, len(execution.contradicted))
             if brief == self._row:
                 return []
             self._row = brief
         else:
             self._row = None
-        return [projections.run_row(execution, worker)]
+        row = projections.run_row(execution, worker)
+        if self.blocked:
+            row = row._replace(blocked_on=str(self.blocked[0]), due_at=self.blocked[1])
+        return [row]

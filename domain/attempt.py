@@ -17,6 +17,8 @@ class AttemptStarted(Event):
     unit: int
     effect: Effect
     at: float
+    probed: bool = False  # whether its action can find out what became of it
+    settles_at: float | None = None  # after this, by the action's word, it cannot take effect
 
 
 @dataclass(slots=True)
@@ -28,7 +30,10 @@ class Attempt:
     effect: Effect
     worker: str | None
     started_at: float
+    probed: bool = False
+    settles_at: float | None = None
     ended_at: float | None = None
+    probes: int = 0
 
     @classmethod
     def begun_by(cls, started: AttemptStarted, generation: int, worker: str | None) -> "Attempt":
@@ -40,6 +45,8 @@ class Attempt:
             started.effect,
             worker,
             started.at,
+            started.probed,
+            started.settles_at,
         )
 
     def end(self, at: float) -> None:
@@ -50,6 +57,10 @@ class Attempt:
     def idempotency_key(self, execution_id: str) -> str:
         """The key of the action execution, the same for each of its attempts."""
         return f"{execution_id}-{self.visit}-{self.unit}-{self.generation}"
+
+    def key(self, execution_id: str) -> str:
+        """The key of this attempt alone."""
+        return f"{self.idempotency_key(execution_id)}-{self.id}"
 
 
 @frozen
@@ -71,6 +82,7 @@ class Doubtful:
     """The handler timed out, or raised something that says nothing about its effect."""
 
     failure: Failure
+    over: bool = False  # the handler has ended, and left nothing under way
 
 
 @frozen

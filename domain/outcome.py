@@ -1,8 +1,8 @@
 """The Outcome aggregate: what is known of an attempt, on what evidence, and on whose word.
 
     (none) ──report──▶ succeeded | failed | unknown
-    unknown ──late result, or a person──▶ succeeded | failed
-    failed on a person's word ──late success──▶ succeeded, with the contradiction on record
+    unknown ──late result, probe, or a person──▶ succeeded | failed
+    failed on such word ──late success──▶ succeeded, with the contradiction on record
 
 Nothing else moves it. In particular, no amount of time turns `unknown` into a verdict.
 """
@@ -23,9 +23,9 @@ Verdict = Literal["succeeded", "failed", "unknown"]
 class Evidence:
     """Something learnt about an attempt after it had ended."""
 
-    source: Literal["late_result", "person"]
+    source: Literal["late_result", "probe", "person"]
     by: str | None
-    happened: bool
+    happened: bool | None  # None when it proves neither
     note: str
     at: float
 
@@ -53,12 +53,29 @@ class OutcomeUnknown(Event):
     failure: Failure
     at: float
     free_retry: bool = False
+    over: bool = False
 
 
 @event("outcome.evidence_noted")
 class EvidenceNoted(Event):
     attempt: int
     evidence: Evidence
+
+
+@event("outcome.probe_asked")
+class ProbeAsked(Event):
+    attempt: int
+    again_at: float | None  # unless this settles it
+
+
+@event("outcome.probe_inconclusive")
+class ProbeInconclusive(Event):
+    attempt: int
+
+
+@event("outcome.host_told")
+class HostTold(Event):
+    attempt: int
 
 
 Determination: TypeAlias = OutcomeSucceeded | OutcomeFailed | OutcomeUnknown
@@ -71,6 +88,8 @@ class Outcome:
     basis: Evidence | None = None  # None when the handler answered in time
     evidence: tuple[Evidence, ...] = ()
     failed_items: int = 0  # of a batch that succeeded for the others
+    over: bool = False  # whatever the attempt did, it can do no more
+    contradicted: bool = False  # evidence has gone against a verdict
 
     @property
     def asserted(self) -> bool:
@@ -78,8 +97,10 @@ class Outcome:
         return self.basis is not None and self.basis.source == "person"
 
     @property
-    def contradicted(self) -> bool:
-        return len({each.happened for each in self.evidence}) > 1
+    def is_open_to_evidence(self) -> bool:
+        """Whether the handler has yet to have its say."""
+        spoke = any(each.source == "late_result" for each in self.evidence)
+        return (self.verdict == "unknown" or self.basis is not None) and not spoke
 
 
 def decide_first(attempt: Attempt, report: Report, node: str, at: float) -> Determination:
@@ -90,7 +111,7 @@ def decide_first(attempt: Attempt, report: Report, node: str, at: float) -> Dete
         case Failed():
             return OutcomeFailed(attempt.id, report.failure, at)
         case Doubtful() if attempt.effect in CAN_BE_UNKNOWN:
-            return OutcomeUnknown(attempt.id, report.failure, at)
+            return OutcomeUnknown(attempt.id, report.failure, at, over=report.over)
         case Doubtful():
             return OutcomeFailed(attempt.id, report.failure, at)
         case Lost():
@@ -105,10 +126,8 @@ def decide_first(attempt: Attempt, report: Report, node: str, at: float) -> Dete
 
 def late_evidence(attempt: Attempt, outcome: Outcome, report: Report, at: float) -> Evidence | None:
     """What a report adds to an outcome that exists already, if anything."""
-    if outcome.verdict != "unknown" and not outcome.asserted:
+    if not outcome.is_open_to_evidence:
         return None  # the same report again, or one about an attempt that changed nothing
-    if any(each.source == "late_result" for each in outcome.evidence):
-        return None
     match report:
         case Succeeded():
             return Evidence("late_result", attempt.worker, True, "the handler returned", at)
@@ -116,17 +135,25 @@ def late_evidence(attempt: Attempt, outcome: Outcome, report: Report, at: float)
             return Evidence("late_result", attempt.worker, False, report.failure.message, at)
         case Lost(called=False):
             return Evidence("late_result", attempt.worker, False, "it was never called", at)
+        case Doubtful(over=True) if not outcome.over:
+            return Evidence("late_result", attempt.worker, None, report.failure.message, at)
     return None
 
 
 def evolve(outcome: Outcome | None, happened: Determination | EvidenceNoted) -> Outcome:
     if isinstance(happened, OutcomeUnknown):
-        return Outcome("unknown", happened.failure)
+        return Outcome("unknown", happened.failure, over=happened.over)
     basis = happened.evidence
-    evidence = (*outcome.evidence, basis) if outcome and basis else ()
     if isinstance(happened, OutcomeSucceeded):
-        return Outcome("succeeded", None, basis, evidence, len(happened.answer.failures or ()))
-    if isinstance(happened, OutcomeFailed):
-        return Outcome("failed", happened.failure, basis, evidence)
-    assert outcome is not None, "evidence follows an outcome"
-    return replace(outcome, evidence=evidence)
+        known = Outcome("succeeded", None, basis, (), len(happened.answer.failures or ()))
+    elif isinstance(happened, OutcomeFailed):
+        known = Outcome("failed", happened.failure, basis)
+    else:
+        assert outcome is not None, "evidence follows an outcome"
+        known = replace(outcome)
+    if outcome is not None and basis is not None:
+        against: dict[bool | None, Verdict] = {True: "failed", False: "succeeded"}
+        known.evidence = (*outcome.evidence, basis)
+        known.over = outcome.over or basis.source == "late_result"
+        known.contradicted = outcome.contradicted or outcome.verdict == against.get(basis.happened)
+    return known

@@ -27,6 +27,7 @@ from .urls import check_url
 MAX_REDIRECTS = 5
 _MAX_RETRY_AFTER_SECONDS = 86_400.0
 _EXCERPT_BYTES = 300
+_GAVE_UP_WAITING = (502, 504)  # a proxy did, on a server that may still be at work
 _CERTAINLY_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _KINDS: dict[int, FailureKind] = {
     401: "denied",
@@ -52,6 +53,7 @@ class Outgoing:
     idempotency_header: str | None
     safe_statuses: Collection[int]
     timeout_seconds: float
+    also_accepts: Collection[int] = ()  # statuses that are an answer, not a failure
 
 
 class HttpClient:
@@ -181,7 +183,11 @@ async def _conclude(
 ) -> tuple[int, dict[str, str], Json]:
     status = response.status_code
     said = f"{_named(request)} answered {status} {response.reason_phrase}".rstrip()
-    if response.is_success or (status < 400 and not outgoing.writes):
+    if (
+        response.is_success
+        or status in outgoing.also_accepts
+        or (status < 400 and not outgoing.writes)
+    ):
         try:
             content = await read_body(response, limits.ITEM_BYTES)
         except (httpx.TransportError, httpx.DecodingError) as error:
@@ -202,6 +208,8 @@ async def _conclude(
         raise ActionFailed(said, kind=_KINDS.get(status, "rejected"))
     # A proxy may answer 5xx after it has forwarded the request.
     not_acted_on = response.is_client_error or status in outgoing.safe_statuses
+    if status in _GAVE_UP_WAITING and not not_acted_on:
+        raise ActionInDoubt(said, kind="unavailable", retry_after=_asked(response), under_way=True)
     raise (ActionFailed if not_acted_on else ActionInDoubt)(
         said, kind=_KINDS.get(status, "unavailable"), retryable=True, retry_after=_asked(response)
     )

@@ -1,18 +1,24 @@
 """The `http.request` node: its params, and which effect class they make it."""
 
+import asyncio
 import re
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...application.nodes.context import ActionContext
 from ...application.nodes.contract import Node
 from ...application.nodes.declare import action
+from ...application.nodes.replies import ActionInDoubt, CannotTell, DidNotHappen, Happened
 from ...domain.definition.node_types import Effect
+from ...domain.expressions.comparisons import is_empty
+from ...domain.expressions.references import Missing, follow, parse_field
 from ...domain.values import Json, JsonObject
 from ..network.addresses import AddressPolicy
 from ..network.urls import check_url, join_url
 from .params import Params, Text
+from .wait_params import Seconds
 
 if TYPE_CHECKING:
     from ..network.http import HttpClient
@@ -47,15 +53,20 @@ class RequestParams(Params):
     body: str | None = None
     idempotency_header: HeaderName | None = None
     safe_statuses: list[Annotated[int, Field(ge=500, le=599)]] = Field(default=[])
+    lookup_url: Annotated[str, AfterValidator(check_url)] | None = None
+    lookup_field: str | None = None
+    settles_after: Seconds | None = None
 
     @property
     def has_json(self) -> bool:
         return "json_body" in self.model_fields_set
 
     @model_validator(mode="after")
-    def _one_body(self) -> Self:
+    def _fits_together(self) -> Self:
         if self.has_json + (self.form is not None) + (self.body is not None) > 1:
             raise ValueError("give only one of `json`, `form` and `body`")
+        if self.lookup_url is None and (self.lookup_field or self.settles_after is not None):
+            raise ValueError("`lookup_field` and `settles_after` go with a `lookup_url`")
         return self
 
 
@@ -84,19 +95,49 @@ class HttpRequests:
             category="network",
             effect=effect_of,
             timeout=30,
-            joiners={"url": join_url},
+            joiners={"url": join_url, "lookup_url": join_url},
+            probe=self.look_up,
+            can_probe=lambda params: params.lookup_url is not None,
+            settles_after=lambda params: params.settles_after,
         )
         return declare(self.request)
 
     async def request(self, params: RequestParams, ctx: ActionContext) -> Response:
         """Make an HTTP request."""
-        from ..network.http import HttpClient, Outgoing  # httpx is slow to import
-
-        self._client = self._client or HttpClient(self._policy)
         headers = dict(params.headers)
         if key_header := params.idempotency_header:
             headers = {k: v for k, v in headers.items() if k.lower() != key_header.lower()}
             headers[key_header] = ctx.idempotency_key
+        try:
+            return await self._send(params, headers, ctx)
+        except asyncio.CancelledError:
+            # Hanging up does not stop the server.
+            raise ActionInDoubt("it was given up on", kind="timeout", under_way=True) from None
+
+    async def look_up(
+        self, params: RequestParams, ctx: ActionContext
+    ) -> Happened | DidNotHappen | CannotTell:
+        asking = RequestParams(url=params.lookup_url or "")
+        same_origin = urlsplit(asking.url)[:2] == urlsplit(params.url)[:2]
+        headers = params.headers if same_origin else {}
+        response = await self._send(asking, headers, ctx, also_accepts=(404,))
+        if response.status == 404:
+            return DidNotHappen()
+        if params.lookup_field is None:
+            unclear = response.status != 200 or is_empty(response.body)
+            return CannotTell("the look-up gave no record") if unclear else Happened(response)
+        try:
+            found = follow(response.body, parse_field(params.lookup_field).path)
+        except Missing as missing:
+            return CannotTell(f"in the look-up's answer, {missing}")
+        return DidNotHappen() if found is False or is_empty(found) else Happened(response)
+
+    async def _send(
+        self, params: RequestParams, headers: dict[str, str], ctx: ActionContext, **rest: Any
+    ) -> Response:
+        from ..network.http import HttpClient, Outgoing  # httpx is slow to import
+
+        self._client = self._client or HttpClient(self._policy)
         outgoing = Outgoing(
             method=params.method,
             url=params.url,
@@ -109,6 +150,7 @@ class HttpRequests:
             idempotency_header=params.idempotency_header,
             safe_statuses=params.safe_statuses,
             timeout_seconds=ctx.timeout_seconds or 30,
+            **rest,
         )
         status, headers, body = await self._client.send(outgoing)
         return Response(status=status, headers=headers, body=body)

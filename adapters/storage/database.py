@@ -56,7 +56,10 @@ class Database:
     def writing_engine(self) -> sa.Engine:
         # Whatever the server's default: a writer that waited for a lock must see what it guarded.
         level = None if self.is_sqlite else "READ COMMITTED"
-        return self._for_writing(sa.create_engine(self.url, isolation_level=level, **self._pool))
+        engine = sa.create_engine(self.url, isolation_level=level, **self._pool)
+        if not self.is_sqlite:
+            sa.event.listen(engine, "connect", _hold_no_lock_when_stalled)
+        return self._for_writing(engine)
 
     @cached_property
     def lending_engine(self) -> sa.Engine:
@@ -176,3 +179,9 @@ class Database:
         if self.is_sqlite:
             begin_immediately(engine)
         return self._configured(engine)
+
+
+def _hold_no_lock_when_stalled(driver: Any, _: object) -> None:
+    """A process that is frozen inside a transaction would hold up all the others."""
+    driver.execute("SET idle_in_transaction_session_timeout = '5s'")
+    driver.commit()

@@ -29,6 +29,8 @@ class SqlDirectory:
         query = sa.select(runs).filter_by(tenant=tenant, **equal)
         if wanted.with_unknown:
             query = query.where(runs.c.unknown > sa.literal_column("0"))  # as in its index
+        if wanted.contradicted:
+            query = query.where(runs.c.contradicted > sa.literal_column("0"))
         if wanted.before is not None:
             query = query.where(runs.c.id < wanted.before)
         newest = query.order_by(runs.c.id.desc()).limit(wanted.limit)
@@ -41,6 +43,14 @@ class SqlDirectory:
         table = self._database.tables.definitions
         query = sa.select(table).filter_by(tenant=tenant).order_by(table.c.name)
         return [DefinitionRow(*row) for row in await self._database.rows(query)]
+
+    async def queued_ahead(self, of: RunRow) -> int:
+        runs = self._runs.c
+        ahead = (runs.priority > of.priority) | ((runs.priority == of.priority) & (runs.id < of.id))
+        query = sa.select(sa.func.count(runs.id)).where(ahead)
+        same = query.filter_by(tenant=of.tenant, status="queued", queue=of.queue)
+        count: int = (await self._database.rows(same))[0][0]
+        return count
 
     async def descendants(self, root: str, most: int) -> int:
         some = sa.select(self._runs.c.root).filter_by(root=root).limit(most).subquery()

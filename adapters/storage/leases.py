@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import sqlalchemy as sa
 
 from ...application.ports import Appetite, Haul
+from .claims import Claims
 from .database import Database
 from .writes import dialect_insert, on_conflict
 
@@ -21,20 +21,7 @@ class SqlLeases:
         self._now = database.now
         self._live = workers.c.expires_at > self._now
         me = sa.bindparam("me", type_=sa.Text)
-        abandoned = (runs.c.owner != me) & runs.c.owner.not_in(
-            sa.select(workers.c.id).where(self._live)
-        )
-        anyones = (
-            sa.select(runs.c.due_at)
-            .where(runs.c.due_at.is_not(None), runs.c.owner.is_(None) | abandoned)
-            .where(~database.among(runs.c.needs, "lacking").self_group())
-            .order_by(runs.c.due_at)
-        )
-        chosen = anyones.where(
-            database.among(runs.c.id, "only") | database.among(runs.c.root, "only")
-        )
-        self._next_due = {False: anyones.limit(1), True: chosen.limit(1)}
-        self._claim = {False: self._claiming(anyones, me), True: self._claiming(chosen, me)}
+        self._claims: dict[tuple[bool, bool], Claims] = {}
         self._mine = sa.select(runs.c.id).where(runs.c.owner == me)
         self._knocked = self._mine.where(runs.c.knocked)
         self._answer_knocks = (
@@ -70,13 +57,14 @@ class SqlLeases:
         ]
 
     async def claim(self, worker: str, now: float, appetite: Appetite) -> Haul:
-        choosy = appetite.only is not None
-        values: dict[str, object] = {"me": worker, "lacking": list(appetite.lacking)}
+        claims = self._claims_for(appetite)
+        values: dict[str, object] = {"me": worker, "now": now, "lacking": list(appetite.lacking)}
         if appetite.only is not None:
             values["only"] = list(appetite.only)
+        each_queue = [values | {"in_queue": queue} for queue in appetite.queues] or [values]
 
         def look(connection: sa.Connection) -> tuple[float | None, bool]:
-            due_at = connection.scalar(self._next_due[choosy], values) if appetite.room else None
+            due_at = claims.next_due_at(connection, each_queue) if appetite.room else None
             return due_at, appetite.busy and connection.scalar(self._knocked, values) is not None
 
         # Looking first keeps an idle worker away from SQLite's write lock.
@@ -86,10 +74,8 @@ class SqlLeases:
             return Haul([], [], due_at)
 
         def take(connection: sa.Connection) -> Haul:
-            bounds = values | {"now": now, "room": appetite.room}
-            claimed = connection.execute(self._claim[choosy], bounds).all() if is_due else []
             return Haul(
-                [(row.id, row.needs) for row in claimed],
+                claims.take(connection, each_queue, appetite) if is_due else [],
                 _column(self._answer_knocks, {"me": worker}, connection) if knocked else [],
                 now + _LOOK_AGAIN_SECONDS if is_due else due_at,
             )
@@ -104,21 +90,12 @@ class SqlLeases:
     async def claimed_by(self, worker: str) -> list[str]:
         return await self._database.read(partial(_column, self._mine, {"me": worker}))
 
-    def _claiming(self, claimable: sa.Select[Any], me: Any) -> sa.Executable:
-        runs = self._runs
-        due = (
-            claimable.with_only_columns(runs.c.id)
-            .where(runs.c.due_at <= sa.bindparam("now"))
-            .limit(sa.bindparam("room"))
-            .with_for_update(skip_locked=True, of=runs)
-            .correlate(None)
-        )
-        if self._database.is_sqlite:
-            chosen: sa.ColumnElement[bool] = runs.c.id.in_(due)
-        else:  # as a join it might be run once for each row, and so pass its limit
-            chosen = runs.c.id == sa.any_(sa.func.array(due.scalar_subquery()))
-        taken = sa.update(runs).where(chosen).values(owner=me)
-        return taken.returning(runs.c.id, runs.c.needs)
+    def _claims_for(self, appetite: Appetite) -> Claims:
+        choosy, by_queue = kind = appetite.only is not None, bool(appetite.queues)
+        if kind not in self._claims:
+            live = sa.select(self._workers.c.id).where(self._live)
+            self._claims[kind] = Claims(self._database, live, choosy=choosy, by_queue=by_queue)
+        return self._claims[kind]
 
     async def _write(self, statement: sa.Executable) -> None:
         await self._database.write(lambda connection: connection.execute(statement))

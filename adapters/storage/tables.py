@@ -1,7 +1,7 @@
 """The tables.
 
 `commits` is the truth. Snapshots, runs, definitions, waits, subscriptions and correlations follow
-from it. Receipts, events and workers are records of their own.
+from it. Receipts, events, permits and workers are records of their own.
 """
 
 import sqlalchemy as sa
@@ -10,6 +10,7 @@ POSTGRES_SCHEMA = "enactor"
 
 # Byte order keeps the indexes quick, and ids in the order that they were made.
 _Name = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+_IS_DUE = "due_at IS NOT NULL"
 
 
 class Tables:
@@ -41,19 +42,35 @@ class Tables:
             sa.Column("parent", _Name),
             sa.Column("root", _Name),
             sa.Column("needs", _Name, nullable=False),
+            sa.Column("queue", _Name, nullable=False),
+            sa.Column("priority", sa.Integer, nullable=False),
             sa.Column("created_at", sa.Double, nullable=False),
             sa.Column("finished_at", sa.Double),
             sa.Column("status", _Name, nullable=False),
             sa.Column("unknown", sa.Integer, nullable=False),
+            sa.Column("contradicted", sa.Integer, nullable=False),
             sa.Column("at_rest", sa.Boolean, nullable=False),
             sa.Column("due_at", sa.Double),
             sa.Column("owner", _Name),
             sa.Column("knocked", sa.Boolean, nullable=False),
+            sa.Column("blocked_on", _Name),
             sa.Index("enactor_runs_by_tenant", "tenant", "id"),
             sa.Index("enactor_runs_by_workflow", "tenant", "workflow", "id"),
             sa.Index("enactor_runs_by_status", "tenant", "status", "id"),
             _partial_index("enactor_runs_unknown", "tenant", "id", where='"unknown" > 0'),
-            _partial_index("enactor_runs_due", "due_at", where="due_at IS NOT NULL"),
+            _partial_index("enactor_runs_contradicted", "tenant", "id", where="contradicted > 0"),
+            _partial_index("enactor_runs_due", "due_at", where=_IS_DUE),
+            _partial_index("enactor_runs_due_by_queue", "queue", "due_at", where=_IS_DUE),
+            _partial_index(
+                "enactor_runs_due_by_lane", "queue", "tenant", "priority", "due_at", where=_IS_DUE
+            ),
+            _partial_index(
+                "enactor_runs_blocked",
+                "blocked_on",
+                "priority",
+                "id",
+                where="blocked_on IS NOT NULL",
+            ),
             _partial_index("enactor_runs_owned", "owner", where="owner IS NOT NULL"),
             _partial_index("enactor_runs_by_parent", "parent", "id", where="parent IS NOT NULL"),
             _partial_index("enactor_runs_by_root", "root", where="root IS NOT NULL"),
@@ -121,6 +138,17 @@ class Tables:
             sa.Column("command_id", _Name, primary_key=True),
             sa.Column("fingerprint", _Name, nullable=False),
             sa.Column("result", _Name, nullable=False),
+        )
+        self.permits = sa.Table(
+            "enactor_permits",
+            metadata,
+            sa.Column("name", _Name, primary_key=True),
+            sa.Column("id", _Name, primary_key=True),
+            sa.Column("gate", _Name, nullable=False),
+            sa.Column("worker", _Name),  # for concurrency
+            sa.Column("expires_at", sa.Double),  # for a rate
+            _partial_index("enactor_permits_held", "worker", "id", where="worker IS NOT NULL"),
+            _partial_index("enactor_permits_timed", "expires_at", where="expires_at IS NOT NULL"),
         )
         self.workers = sa.Table(
             "enactor_workers",

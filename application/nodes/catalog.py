@@ -1,14 +1,18 @@
-"""The types of node that one engine has."""
+"""The types of node that one engine has, and the hooks by which its host hears of doubts."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
-from .contract import Node
+from .contract import Callback, Node
+
+Hook = Literal["unknown", "contradiction"]
 
 
 class Catalog:
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self._versions: dict[str, dict[int, Node]] = {}
         self.offered: frozenset[str] = frozenset()  # as `type@version`
+        self.hooks: dict[Hook, list[Callback]] = {"unknown": [], "contradiction": []}
         for node in nodes:
             self.add(node)
 

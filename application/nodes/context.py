@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from ...domain.attempt import Attempt
 from ...domain.execution.state import Charter, Execution
 from ...domain.execution.visit import Visit
 from ...domain.expressions.conditions import Condition
@@ -65,23 +66,32 @@ class NodeContext:
 
 
 class ActionContext(NodeContext):
-    __slots__ = ("_connection", "attempt", "cancelled", "idempotency_key", "timeout_seconds")
+    __slots__ = ("_attempt", "_connection", "attempt", "cancelled", "timeout_seconds")
 
     def __init__(
         self,
         charter: Charter,
         node: str,
         inputs: Sequence[Input],
-        idempotency_key: str,
-        attempt: int,
+        attempt: Attempt,
+        tries: int,
         timeout_seconds: float | None,
     ) -> None:
         super().__init__(charter, node, inputs)
-        self.idempotency_key = idempotency_key
-        self.attempt = attempt
+        self._attempt, self.attempt = attempt, tries
         self.timeout_seconds = timeout_seconds
         self.cancelled = False  # set when nobody waits for the result any more
         self._connection: Any = None
+
+    @property
+    def idempotency_key(self) -> str:
+        """Names the effect, and is the same on every try."""
+        return self._attempt.idempotency_key(self._charter.id)
+
+    @property
+    def attempt_key(self) -> str:
+        """Names this try alone, so that a probe can have the provider refuse it."""
+        return self._attempt.key(self._charter.id)
 
     @property
     def connection(self) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...domain.definition.node_types import Effect, Interests, Traits
+from ...domain.definition.quotas import Quota
 from ...domain.expressions.templates import Joiner
 from ...domain.items import MAIN
 from ...domain.refusals import Problem
@@ -41,6 +42,25 @@ class Descriptor:
 
 
 @dataclass(frozen=True, slots=True)
+class Callback:
+    """A host's function that takes as many of the arguments as it has room for."""
+
+    function: Handler
+    arity: int
+    is_async: bool
+
+    def __call__(self, *arguments: object) -> Any:
+        return self.function(*arguments[: self.arity])
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    ask: Callback
+    applies: Callable[[Any], bool]
+    settles_after_seconds: Callable[[Any], float | None]
+
+
+@dataclass(frozen=True, slots=True)
 class Node:
     """Made by a decorator such as `action`, and added with `engine.register`."""
 
@@ -58,6 +78,8 @@ class Node:
     effect: Effect | Callable[[Any], Effect] = "pure"
     resolves_params: bool = True
     joiners: Mapping[str, Joiner] = field(default_factory=dict)
+    probe: Probe | None = None
+    limits: tuple[Quota, ...] = ()
     into: str | None = None  # where its result goes unless the node says otherwise
     listens: Callable[[JsonObject], Interests] | None = None
     woken: Callable[[Waitpoint], object] | None = None

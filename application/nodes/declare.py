@@ -7,8 +7,9 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypedDict, Unpack, get_args, get_origin, get_type_hints
 
-from ...domain.definition.node_types import Effect, Interests, Shape, Traits
+from ...domain.definition.node_types import CAN_BE_UNKNOWN, Effect, Interests, Shape, Traits
 from ...domain.definition.parsing import KEY, KEY_RULE, read_retry
+from ...domain.definition.quotas import read_quotas
 from ...domain.definition.retry import RetryPolicy
 from ...domain.durations import to_seconds
 from ...domain.expressions.templates import Joiner
@@ -16,7 +17,7 @@ from ...domain.items import ERROR, MAIN
 from ...domain.refusals import unknown
 from ...domain.values import JsonObject
 from ...domain.waitpoint import Waitpoint
-from .contract import Handler, Names, Node
+from .contract import Callback, Handler, Names, Node, Probe
 from .schemas import ParamsSchema, ResultSchema
 
 _TYPE_NAME = re.compile(r"[A-Za-z][\w.-]{0,99}", re.ASCII)
@@ -37,6 +38,10 @@ class ActionOptions(NodeOptions, total=False):
     retry: JsonObject
     timeout: timedelta | float | str
     joiners: Mapping[str, Joiner]
+    limits: JsonObject | list[JsonObject]
+    probe: Handler
+    can_probe: Callable[[Any], bool]  # given the params
+    settles_after: timedelta | float | str | Callable[[Any], float | None]
 
 
 class ComputeOptions(NodeOptions, total=False):
@@ -69,8 +74,35 @@ def action(name: str, **options: Unpack[ActionOptions]) -> Callable[[Handler], N
         retry=default_retry.overridden(read_retry(options.get("retry", {}))),
         timeout_seconds=to_seconds(options["timeout"]) if options.get("timeout") else None,
     )
-    joiners = options.get("joiners", {})
-    return lambda handler: _node(name, handler, traits, options, effect=effect, joiners=joiners)
+    rest = {
+        "effect": effect,
+        "joiners": options.get("joiners", {}),
+        "limits": read_quotas(options.get("limits")),
+        "probe": _probe(name, options),
+    }
+    return lambda handler: _node(name, handler, traits, options, **rest)
+
+
+def _probe(name: str, options: ActionOptions) -> Probe | None:
+    if "probe" not in options:
+        if "settles_after" in options:
+            raise ValueError(f"`settles_after` of {name} means something only with a `probe`")
+        return None
+    effect, settles = options.get("effect", "once"), options.get("settles_after")
+    if not callable(effect) and effect not in CAN_BE_UNKNOWN:
+        raise ValueError(
+            f"{name} needs no probe: the outcome of a {effect} action is never unknown"
+        )
+    seconds = None if settles is None or callable(settles) else to_seconds(settles)
+    return Probe(
+        callback(f"the probe of {name}", options["probe"]),
+        options.get("can_probe", lambda _: True),
+        settles if callable(settles) else lambda _: seconds,
+    )
+
+
+def callback(what: str, function: Handler) -> Callback:
+    return Callback(function, len(_positional_names(what, function)), _is_async(function))
 
 
 def compute(name: str, **options: Unpack[ComputeOptions]) -> Callable[[Handler], Node]:
@@ -134,10 +166,10 @@ def _node(name: str, handler: Handler, traits: Traits, options: NodeOptions, **r
     function = _underlying(handler)
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError(f"the handler of {name} must return its items, not yield them")
-    is_async = any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
+    is_async = _is_async(handler)
     if is_async and traits.shape != "act":
         raise TypeError(f'{name} cannot be async; declare it as an action with effect="pure"')
-    positional = _positional_names(name, handler)
+    positional = _positional_names(f"the handler of {name}", handler)
     params, result = _annotations(name, function, positional, traits.batch, options)
     return Node(
         name=name,
@@ -169,7 +201,12 @@ def _underlying(handler: Handler) -> Handler:
     return handler if inspect.isroutine(handler) else type(handler).__call__
 
 
-def _positional_names(name: str, handler: Handler) -> list[str]:
+def _is_async(handler: Handler) -> bool:
+    function = _underlying(handler)
+    return any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function))))
+
+
+def _positional_names(what: str, handler: Handler) -> list[str]:
     signature = inspect.signature(handler)
     for arity in (2, 1, 0):
         try:
@@ -177,7 +214,7 @@ def _positional_names(name: str, handler: Handler) -> list[str]:
         except TypeError:
             continue
         return [*signature.parameters, "", ""][:arity]
-    raise TypeError(f"the handler of {name} must take (params, ctx), (params) or nothing")
+    raise TypeError(f"{what} must take (params, ctx), (params) or nothing")
 
 
 def _annotations(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import get_args
+from typing import Any, get_args
 
 from ...domain.durations import to_seconds
 from ...domain.failures import Failure, FailureKind, Remedy, storable
@@ -39,6 +39,25 @@ class Outputs:
     incomplete: bool = False
     halt: bool = False
     failed: Mapping[int, "ActionFailed"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Happened:
+    """A probe has found the effect. `result` is what the handler would have returned."""
+
+    result: object = None
+
+
+@dataclass(frozen=True, slots=True)
+class DidNotHappen:
+    """A probe has found no effect. `closed` says that the provider will now refuse the attempt."""
+
+    closed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CannotTell:
+    why: str = "it cannot tell"
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +104,11 @@ class ActionFailed(HandlerVerdict):
 
 class ActionInDoubt(HandlerVerdict):
     """The handler cannot tell whether its effect happened. A stray exception means the same."""
+
+    def __init__(self, message: str, *, under_way: bool = False, **rest: Any) -> None:
+        """`under_way` says that it may yet happen, as when a provider is still at work."""
+        super().__init__(message, **rest)
+        self.under_way = under_way
 
 
 class ResultUnusable(HandlerVerdict):

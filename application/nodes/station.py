@@ -2,8 +2,10 @@
 
 from typing import Any, get_args
 
-from ...domain.definition.node_types import Effect
+from ...domain.definition import graph
+from ...domain.definition.node_types import CAN_BE_UNKNOWN, Effect
 from ...domain.definition.plan import Plan, PlannedNode
+from ...domain.definition.quotas import Gate
 from ...domain.definition.revision import Revision
 from ...domain.execution.bindings import ItemBindings, Lineage
 from ...domain.execution.visit import Visit
@@ -16,6 +18,14 @@ from .context import Input
 from .contract import Node
 
 
+def params_template(written: graph.Node, node: Node | None) -> ObjectTemplate:
+    joiners = node.joiners if node else {}
+    members = written.params.items()
+    return ObjectTemplate(
+        {name: compile_template(each, joiners.get(name)) for name, each in members}
+    )
+
+
 class Station:
     def __init__(self, planned: PlannedNode, node: Node) -> None:
         written = planned.written
@@ -23,15 +33,14 @@ class Station:
         self.timeout_seconds = planned.timeout_seconds
         self.node = node
         self.target = Target.of(written, node)
+        self._own_limits = written.limits
+        self.has_limits = bool(written.limits or node.limits)
         self._template: ObjectTemplate | None = None
         self.fixed_params: Any = None
         resolves = node.resolves_params and any(texts_with_references(written.params))
         # An action gets params of its own each time, since its handler may keep or change them.
         if resolves or node.traits.shape == "act":
-            members = written.params.items()
-            self._template = ObjectTemplate(
-                {name: compile_template(value, node.joiners.get(name)) for name, value in members}
-            )
+            self._template = params_template(written, node)
         else:
             self.fixed_params = node.params.read(copy(written.params))
 
@@ -57,6 +66,25 @@ class Station:
             inputs.append(Input(position, number, items[number]))
         return inputs, params, failures
 
+    def gates(self, lineage: Lineage, visit: Visit, inputs: list[Input]) -> list[Gate]:
+        """Raises `ItemFailed`. All tenants share an action's own limit, unless it has a key."""
+        tenant, workflow = lineage.execution.charter.tenant, lineage.execution.charter.workflow
+        scoped = [(quota, [tenant, workflow, visit.place]) for quota in self._own_limits]
+        scoped += [(q, ["", self.node.name, tenant if q.key else ""]) for q in self.node.limits]
+        each_item = [ItemBindings(lineage, visit.scope, visit.closing, i.number) for i in inputs]
+        return list({quota.gate(scope, b): None for quota, scope in scoped for b in each_item})
+
+    def probing(self, effect: Effect, params: Any, now: float) -> tuple[bool, float | None]:
+        """Whether an attempt can be probed, and when it will have settled."""
+        probe = self.node.probe
+        if probe is None or effect not in CAN_BE_UNKNOWN:
+            return False, None
+        try:
+            seconds = probe.settles_after_seconds(params)
+            return bool(probe.applies(params)), None if seconds is None else now + seconds
+        except Exception:  # a person can still settle it
+            return False, None
+
     def effect_for(self, params: list[Any]) -> Effect:
         """The effect class of a call. Where a node cannot say, the safest is assumed."""
         effect = self.node.effect
@@ -73,7 +101,7 @@ class Program:
     """A revision made ready to run in this process."""
 
     def __init__(self, revision: Revision, catalog: Catalog) -> None:
-        self.plan = Plan(revision, catalog)
+        self.revision, self.plan = revision, Plan(revision, catalog)
         self.stations: dict[str, Station] = {}
         for place, planned in self.plan.nodes.items():
             node = catalog.find(planned.written.type, planned.version)

@@ -34,7 +34,9 @@ class Call:
         "_task",
         "attempt",
         "context",
+        "permit",
         "station",
+        "suspect",
     )
 
     def __init__(
@@ -48,6 +50,8 @@ class Call:
     ) -> None:
         self.attempt, self.station, self.context = attempt, station, context
         self._inputs, self._params, self._listener = inputs, params, listener
+        self.permit: str | None = None
+        self.suspect = False
         self._alarm: Alarm | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -121,7 +125,9 @@ class Call:
             case ResultUnusable():
                 return Failed(error.at(key))
             case ActionInDoubt():
-                return Doubtful(replace(error.at(key), retryable=True))
+                return Doubtful(replace(error.at(key), retryable=True), over=not error.under_way)
         if not self.context.cancelled:
             log.info("node %r of run %s raised", key, self.context.execution_id, exc_info=error)
-        return Doubtful(Failure("error", key, storable(root_cause(error)), retryable=True))
+        return Doubtful(
+            Failure("error", key, storable(root_cause(error)), retryable=True), over=True
+        )

@@ -50,6 +50,8 @@ async def _open(step: Step, asked: ChildRun, workflows: Workflows, bounds: Bound
     execution, visit = step.lineage.execution, step.visit
     parent, item = execution.charter, execution.items[visit.inputs[step.positions[0]]]
     ancestry = (*parent.ancestry, Ancestor(parent.id, parent.workflow, visit.place))
+    definition = await workflows.existing(parent.tenant, asked.workflow)
+    number, revision = definition.revision(asked.revision)
     opening = Opening(
         Caller(parent.tenant, parent.actor),
         [item._replace(parents=())] if asked.input == Keep() else admit_input(asked.input),
@@ -57,9 +59,10 @@ async def _open(step: Step, asked: ChildRun, workflows: Workflows, bounds: Bound
         parent.subject,
         ancestry,
         reports_to=None if asked.detached else parent.id,
+        queue=revision.document.get("queue") or parent.queue,
+        priority=parent.priority or None,
     )
-    definition = await workflows.existing(parent.tenant, asked.workflow)
-    child = await opening.stream(step.ports, asked.workflow, *definition.revision(asked.revision))
+    child = await opening.stream(step.ports, asked.workflow, number, revision)
     relatives = 0
     if any(each.workflow == asked.workflow for each in ancestry):
         relatives = await step.ports.directory.descendants(parent.root, limits.RECURSIVE_RUNS)

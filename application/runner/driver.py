@@ -1,16 +1,24 @@
 """Moving one execution forward under a worker's lease."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ...domain.attempt import AttemptStarted, Doubtful, Lost, Report, Succeeded
-from ...domain.execution.decide.results import decide_claim, record, within_limits
+from ...domain.execution.commands import Command, ReportResult
+from ...domain.execution.decide.results import (
+    SUSPECTED_AFTER_CRASHES,
+    decide_claim,
+    record,
+    within_limits,
+)
 from ...domain.execution.events import ExecutionReleased, UnitComputed, UnitRejected
+from ...domain.execution.state import Charter, Execution
 from ...domain.execution.visit import Visit
-from ...domain.failures import Failure, root_cause, storable
+from ...domain.failures import Failure, ItemFailed, root_cause, storable
 from ...domain.flow.agenda import bookkeeping, next_visit
 from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, RunRow, StorageError, StorageUnavailable
 from ..nodes.computing import Step, compute_answer
@@ -23,6 +31,7 @@ from .admission import Admission
 from .bell import Bell
 from .call import Call
 from .calling import call_step
+from .inquiries import Inquiries
 
 if TYPE_CHECKING:
     from .runners import Runners
@@ -34,6 +43,9 @@ _INLINE_BYTES = 1_000_000
 _YIELD_AFTER_SECONDS = 0.02
 _COMMIT_AFTER_BYTES = 32_000_000
 _COMMIT_AFTER_EVENTS = 2_000
+# A run that parks at one gate is woken. One that stays in memory, or is at several, asks again.
+_ASK_AGAIN_SECONDS = 0.1
+_ASK_OTHER_GATES_SECONDS = 1.0
 
 
 class Driver:
@@ -42,13 +54,18 @@ class Driver:
         runners: "Runners",
         worker: "Worker",
         program: Program,
+        charter: Charter,
         bell: Bell,
-        deliver: Callable[[Call, Report], None],
+        post: Callable[[Command, bool], None],
     ) -> None:
         self.worker = worker
         self._ports, self._workflows = runners.ports, runners.workflows
-        self._program, self._bell, self._deliver = program, bell, deliver
-        self._admission = Admission(worker.lease, worker.threads, bell)
+        self._program, self._bell, self._post = program, bell, post
+        self._admission = Admission(worker, bell, charter)
+        self._inquiries = Inquiries(
+            self._ports, program, worker.catalog, lambda command: post(command, True)
+        )
+        self._claiming = False  # whether its claim has yet to be stored
         self._flying: dict[int, Call] = {}
         self._staged: list[Call] = []  # recorded, and waiting for their commit
         self._never_called: set[int] = set()
@@ -57,14 +74,20 @@ class Driver:
 
     @property
     def has_handlers(self) -> bool:
-        return bool(self._flying or self._admission.lingering)
+        return bool(self._flying or self._admission.lingering or self._inquiries.count)
 
     @property
     def only_computing(self) -> bool:
         """Whether all that is in flight is pure, so that nothing needs a commit yet."""
-        if self._staged or not self._flying:
+        if self._staged or self._inquiries.count or not self._flying:
             return False
         return all(call.attempt.effect == "pure" for call in self._flying.values())
+
+    def wake_at(self, execution: Execution) -> float | None:
+        due = execution.next_deadline if self._inquiries.has_room else execution.next_timer
+        if self._admission.refusals:
+            return min(due or math.inf, self._ports.clock.now() + _ASK_AGAIN_SECONDS)
+        return due
 
     async def advance(self, stream: Stream) -> None:
         """Record all that can happen now. Effects are staged, for `launch` after the commit."""
@@ -76,6 +99,8 @@ class Driver:
             for call in list(self._flying.values()):
                 call.give_up(None)  # the cancel has recorded its outcome
         deferred: set[int] = set()
+        admission, gated, stream.blocked = self._admission, execution.charter.gates, None
+        admission.refusals.clear()
         busy_since = time.monotonic()
         most_bytes = execution.stored_bytes + _COMMIT_AFTER_BYTES
         most_events = len(stream.pending) + _COMMIT_AFTER_EVENTS
@@ -90,26 +115,44 @@ class Driver:
                 deferred.add(visit.id)
                 break
             station = self._program.stations[visit.place]
-            if station.node.traits.shape != "act":
+            if gated and not await admission.admits_run(execution, visit):
+                deferred.update(execution.startable_visits)
+                admission.refusals |= dict.fromkeys(deferred, admission.refusals[visit.id])
+            elif station.node.traits.shape != "act":
                 await self._step_inside(stream, station, visit, now)
-            elif not self._attempt(stream, station, visit, now):
+            elif not await self._attempt(stream, station, visit, now):
                 deferred.add(visit.id)
             if time.monotonic() - busy_since > _YIELD_AFTER_SECONDS:
                 await asyncio.sleep(0)
                 busy_since = time.monotonic()
-        self._admission.end_turn()
+        admission.end_turn()
+        if (execution.probes or execution.untold) and not self.worker.aborted:
+            self._inquiries.stage(stream, clock.now())
         stream.report_to_parent()
         if execution.open_attempts or (execution.has_errands and not self.worker.aborted):
             return
         # A handler that lingers here must block its retry, so the run stays while one could come.
-        needed = deferred or (self._admission.lingering and not execution.at_rest)
+        lingers = admission.lingering and not execution.at_rest
+        needed = deferred - admission.refusals.keys() or lingers or self._inquiries.count
         if self.worker.stopping or not needed:
             stream.record((ExecutionReleased(),))
+            if admission.refusals and not needed:
+                self._park_at_a_gate(stream)
+
+    def _park_at_a_gate(self, stream: Stream) -> None:
+        gate, *others = dict.fromkeys(self._admission.refusals.values())
+        due = stream.execution.next_deadline
+        if others:
+            due = min(due or math.inf, self._ports.clock.now() + _ASK_OTHER_GATES_SECONDS)
+        stream.blocked = gate, due
 
     def launch(self) -> Call | None:
         """Call the handlers whose attempts are now stored. A transactional one is returned."""
         staged, self._staged = self._staged, []
         self._never_called.clear()
+        self._claiming = False
+        if self._inquiries.count:
+            self._inquiries.launch()
         self._admission.transacting, transactional = False, None
         for call in staged:
             if not self.worker.lease.is_held() or self.worker.aborted:
@@ -154,6 +197,7 @@ class Driver:
             self._never_called.add(call.attempt.id)
             self._admission.ended(call)
         self._staged, self._in_step, self._admission.transacting = [], False, False
+        self._inquiries.forget_staged()
         for call in list(self._flying.values()):
             if call.attempt.effect == "pure":
                 call.give_up(None)
@@ -162,13 +206,21 @@ class Driver:
     def abort(self) -> None:
         for call in list(self._flying.values()):
             call.give_up(Lost())
+        self._inquiries.abort()
 
     def stand_down(self) -> None:
         self._admission.end_turn()
+        if not (self._flying or self._admission.lingering):
+            self._admission.end_drive()
+
+    def retire(self) -> None:
+        self.start_over()
+        self._admission.end_drive()
 
     def _take_charge(self, stream: Stream, now: float) -> None:
         execution = stream.execution
         if execution.owner != self.worker.id:
+            self._claiming = stream.version > 0
             stream.record(decide_claim(execution, self.worker.id, now))
         for attempt in [each for each in execution.open_attempts if each not in self._flying]:
             lost = Lost(called=attempt not in self._never_called)
@@ -217,34 +269,42 @@ class Driver:
         answer = within_limits(stream.execution, visit, answer)
         stream.record((UnitComputed(visit.id, unit, answer),))
 
-    def _attempt(self, stream: Stream, station: Station, visit: Visit, now: float) -> bool:
+    async def _attempt(self, stream: Stream, station: Station, visit: Visit, now: float) -> bool:
         """Record the visit's next attempt, or the failure to prepare it. False if deferred."""
         execution, node = stream.execution, station.node
         unit, positions = visit.next_unit()
         inputs, params, failures = station.prepare(stream.lineage, visit, positions)
+        gates = None
+        if station.has_limits and not failures:
+            try:
+                gates = station.gates(stream.lineage, visit, inputs)
+            except ItemFailed as error:
+                failures = dict.fromkeys(positions, error.at(station.key))
         if failures:
             stream.record((UnitRejected(visit.id, unit, failures),))
             return True
         effect = station.effect_for(params)
-        if not self._admission.admits(station, visit, unit, effect):
+        suspect = unit in visit.units and visit.units[unit].crashes >= SUSPECTED_AFTER_CRASHES
+        if not self._admission.admits(station, visit, unit, effect, suspect):
             return False
-        number = execution.next_attempt
-        stream.record((AttemptStarted(number, visit.id, unit, effect, now),))
+        permit = None
+        if gates and not (
+            permit := await self._admission.permit_for(gates, station, visit, suspect)
+        ):
+            return False
+        number, given = execution.next_attempt, params if node.traits.batch else params[0]
+        probing = station.probing(effect, given, now) if node.probe else (False, None)
+        stream.record((AttemptStarted(number, visit.id, unit, effect, now, *probing),))
         attempt, timeout = execution.attempts[number], station.timeout_seconds
         if effect == "transactional":
             self._admission.transacting = True
             timeout = min(timeout or float("inf"), self.worker.lease.seconds / 2)
-        key, tries = attempt.idempotency_key(execution.charter.id), visit.units[unit].tries
-        context = ActionContext(execution.charter, station.key, inputs, key, tries, timeout)
-        call = Call(
-            attempt,
-            station,
-            inputs,
-            params if node.traits.batch else params[0],
-            context,
-            self._on_report,
-        )
-        if effect == "pure":
+        tries = visit.units[unit].tries
+        context = ActionContext(execution.charter, station.key, inputs, attempt, tries, timeout)
+        call = Call(attempt, station, inputs, given, context, self._on_report)
+        call.permit, call.suspect = permit, suspect
+        # If it kills this worker, the next must be able to see that, and then which it was.
+        if effect == "pure" and not (self._claiming or execution.shaken):
             self._flying[number] = call
             call.launch(self._ports)
         else:
@@ -262,7 +322,7 @@ class Driver:
             self._transacting[1].set_result(report)
             self._transacting = None
         elif report is not None:
-            self._deliver(call, report)
+            self._post(ReportResult(call.attempt.id, report), call.attempt.effect != "pure")
         self._bell.ring()
 
 

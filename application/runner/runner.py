@@ -14,10 +14,10 @@ from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
-from ...domain.attempt import Lost, Report
+from ...domain.attempt import Lost
 from ...domain.commands import Receipt
 from ...domain.definition.revision import Revision
-from ...domain.execution.commands import ReportResult, cancels
+from ...domain.execution.commands import Command, ReportResult, cancels
 from ...domain.execution.decide import decide
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
@@ -107,7 +107,7 @@ class Runner:
                 await self._transaction[2].roll_back()
         finally:
             if self._driver:
-                self._driver.start_over()
+                self._driver.retire()
                 self._driver = None  # it refers back here, and a cycle waits for the collector
             self._runners.retire(self)
 
@@ -117,7 +117,7 @@ class Runner:
             await self._bell.wait()
         elif self._riding_since is not None:
             await self._bell.wait_at_most(_RIDE_ALONG_SECONDS)
-        elif (deadline := self._stream.execution.next_deadline) is None:
+        elif not self._driver or (deadline := self._driver.wake_at(self._stream.execution)) is None:
             await self._bell.wait()
         else:
             alarm = self._ports.clock.alarm(deadline, self._bell.ring)
@@ -137,11 +137,11 @@ class Runner:
         if driver and (self.driving or self._needs_a_worker(stream.execution)):
             await driver.advance(stream)
             self.driving = stream.execution.owner is not None
+            if stream.blocked and not summoned:
+                stream.forget_idle_claim()
         else:
             if stream.pending:
                 stream.report_to_parent()
-            if self._driver:
-                self._driver.stand_down()
             if summoned and not stream.pending:
                 await self._runners.unclaim(self.run_id, stream.execution.owner)
         if stream.pending or self._decided:
@@ -150,6 +150,8 @@ class Runner:
             await self._commit(stream)
         if not self.driving:
             self._runners.stopped_driving(self.run_id)
+            if self._driver:
+                self._driver.stand_down()
         if driver and (call := driver.launch()):
             report, transaction = await driver.transact(call, self._is_called_off)
             letter = Letter(ReportResult(call.attempt.id, report))
@@ -205,7 +207,9 @@ class Runner:
         worker.driving.add(self.run_id)
         if self._driver is None:
             program = await self._runners.workflows.program_of(execution.charter)
-            self._driver = Driver(self._runners, worker, program, self._bell, self._deliver)
+            self._driver = Driver(
+                self._runners, worker, program, execution.charter, self._bell, self._post
+            )
         return self._driver
 
     def _needs_a_worker(self, execution: Execution) -> bool:
@@ -213,9 +217,9 @@ class Runner:
         due = deadline is not None and deadline <= self._ports.clock.now()
         return due or execution.has_work or execution.owner is not None
 
-    def _deliver(self, call: Call, report: Report) -> None:
-        command = ReportResult(call.attempt.id, report)
-        self._inbox.append(Letter(command, durable=call.attempt.effect != "pure"))
+    def _post(self, command: Command, durable: bool) -> None:
+        self._inbox.append(Letter(command, durable=durable))
+        self._bell.ring()
 
     def _decide_inbox(self, stream: Stream, revision: Revision) -> None:
         letters, self._inbox, now = self._inbox, [], self._ports.clock.now()
@@ -266,6 +270,9 @@ class Runner:
                     raise
         if commit.rows:
             self._runners.changed(stream.execution)
+        if stream.blocked and self._driver:
+            self._driver.worker.gatekeeper.now_blocked_on(stream.blocked[0])
+        stream.blocked = None
         offspring, stream.offspring = stream.offspring, []
         for child, _ in offspring:
             self._runners.born(child)

@@ -45,7 +45,9 @@ class Runners:
 
     @property
     def idle(self) -> bool:
-        return not (self._live or self.couriers.busy)
+        return not (
+            self._live or self.couriers.busy or (self.worker and self.worker.gatekeeper.busy)
+        )
 
     def open(
         self, stream: Stream, receipts: Sequence[Receipt], view: Callable[[Execution], _T]

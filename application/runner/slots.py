@@ -1,4 +1,4 @@
-"""A fixed number of places, handed out first come, first served."""
+"""A fixed number of places, handed out by priority, and then first come, first served."""
 
 from .bell import Bell
 
@@ -8,21 +8,26 @@ class Slots:
 
     def __init__(self, count: int) -> None:
         self._free = count
-        self._waiting: dict[Bell, None] = {}
+        self._waiting: dict[Bell, int] = {}
         self._set_aside: set[Bell] = set()
 
-    def acquire(self, claimant: Bell) -> bool:
+    def acquire(self, claimant: Bell, priority: int) -> bool:
         if claimant in self._set_aside:
             self._set_aside.remove(claimant)
         elif self._free:
             self._free -= 1
         else:
-            self._waiting[claimant] = None
+            self._waiting[claimant] = priority
             return False
         return True
 
+    def outranks(self, priority: int) -> bool:
+        """Whether someone more urgent is waiting."""
+        return bool(self._waiting) and max(self._waiting.values()) > priority
+
     def release(self) -> None:
-        claimant = next((each for each in self._waiting if each not in self._set_aside), None)
+        unserved = (each for each in self._waiting if each not in self._set_aside)
+        claimant = max(unserved, key=self._waiting.__getitem__, default=None)
         if claimant is None:
             self._free += 1
             return

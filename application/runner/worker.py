@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,8 +14,11 @@ from ..commit import StorageError
 from ..nodes.catalog import Catalog
 from ..ports import Appetite
 from .bell import Bell
+from .gatekeeper import Gatekeeper
 from .lease import Lease
+from .quarantine import Quarantine
 from .slots import Slots
+from .turns import Turns
 
 if TYPE_CHECKING:
     from .runners import Runners
@@ -23,6 +27,7 @@ log = logging.getLogger("enactor")
 
 # Claimed at a time, so that several workers share a backlog.
 _CLAIM_AT_MOST = 64
+_SWEEP_PERMITS_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +38,19 @@ class WorkerOptions:
     max_threads: int
     own_runs_only: bool
     bounds: Bounds
+    queues: Sequence[str]
 
 
 class Worker:
     def __init__(self, runners: "Runners", catalog: Catalog, options: WorkerOptions) -> None:
         self._runners, self._ports = runners, runners.ports
-        self._catalog, self._options = catalog, options
+        self.catalog, self._options = catalog, options
         self.id = self._ports.entropy.new_id()
         self.lease = Lease(self._ports.leases, self.id, options.lease_seconds)
         self.threads = Slots(options.max_threads)
+        self.quarantine = Quarantine(options.lease_seconds / 2)
+        self.gatekeeper = Gatekeeper(self._ports, self.id, self.look_for_work)
+        self._turns = Turns()
         self.bounds = options.bounds
         self.driving: set[str] = set()
         self.stopping = self.aborted = False
@@ -62,7 +71,8 @@ class Worker:
             for duty in (
                 self._keep_lease(),
                 self._find_work(),
-                self._sweep_events(),
+                self._every(self.lease.seconds / 4, self._sweep_events),
+                self._every(_SWEEP_PERMITS_SECONDS, self.gatekeeper.sweep),
                 self._ports.dispatcher.listen(self._on_wake_up),
             )
         ]
@@ -83,6 +93,7 @@ class Worker:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
+            await self.gatekeeper.close()
             self._runners.worker = None
             try:
                 await self.lease.resign()
@@ -96,11 +107,14 @@ class Worker:
             self.look_for_work()
 
     def takes(self, charter: Charter) -> bool:
+        # With a backlog, room goes to whoever's turn it is, and not to whoever comes along.
+        has_room = len(self.driving) < self._options.max_runs and not self._backlog
         return (
             not self.stopping
-            and (charter.id in self.driving or len(self.driving) < self._options.max_runs)
+            and (charter.id in self.driving or has_room)
+            and (not self._options.queues or charter.queue in self._options.queues)
             and (self._own is None or charter.root in self._own)
-            and self._catalog.offered.issuperset(charter.needs)
+            and self.catalog.offered.issuperset(charter.needs)
         )
 
     async def sees_alive(self, other_worker: str) -> bool:
@@ -136,7 +150,7 @@ class Worker:
             await self._idle_bell.wait_at_most(left)
 
     async def _renew(self) -> None:
-        await self.lease.renew(sorted(self._catalog.offered) if self._own is None else None)
+        await self.lease.renew(sorted(self.catalog.offered) if self._own is None else None)
 
     async def _keep_lease(self) -> None:
         while True:
@@ -153,12 +167,14 @@ class Worker:
                 log.warning("the lease could not be renewed: %s", error)
 
     async def _sweep_events(self) -> None:
-        while self._own is None:
-            try:
-                await self._runners.couriers.sweep(older_than_seconds=self.lease.seconds / 4)
-            except StorageError as error:
-                log.warning("could not look for undelivered events: %s", error)
-            await asyncio.sleep(self.lease.seconds / 4)
+        if self._own is None:
+            await self._runners.couriers.sweep(older_than_seconds=self.lease.seconds / 4)
+
+    async def _every(self, seconds: float, sweep: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await asyncio.sleep(seconds)
+            with suppress(StorageError):  # the search for work reports an outage
+                await sweep()
 
     async def _find_work(self) -> None:
         clock = self._ports.clock
@@ -176,13 +192,18 @@ class Worker:
                 alarm.cancel()
 
     async def _claim(self) -> float | None:
-        if self._offered is not self._catalog.offered:
-            self._offered, self._lacking = self._catalog.offered, set()
+        if self._offered is not self.catalog.offered:
+            self._offered, self._lacking = self.catalog.offered, set()
             await self._renew()
         free = 0 if self.stopping else max(self._options.max_runs - len(self.driving), 0)
         only = None if self._own is None else list(self._own)
         appetite = Appetite(
-            min(free, _CLAIM_AT_MOST), list(self._lacking), only, bool(self.driving)
+            min(free, _CLAIM_AT_MOST),
+            list(self._lacking),
+            only,
+            bool(self.driving),
+            self._options.queues,
+            self._turns.share,
         )
         haul = await self._ports.leases.claim(self.id, self._ports.clock.now(), appetite)
         unable = []
@@ -198,6 +219,7 @@ class Worker:
         for run_id in haul.knocked:
             self._runners.summon(run_id)
         self._backlog = len(self.driving) >= self._options.max_runs
-        if haul.claimed:
+        # Room that was made during the claim has woken nobody.
+        if haul.claimed or not (free or self._backlog or self.stopping):
             self.look_for_work()
         return haul.next_due_at

@@ -7,13 +7,13 @@ from ...domain.execution.state import Execution
 from ...domain.values import copy
 from ..commit import RunRow
 from ..projections import wait_row
+from .outcomes import DoubtViews
 from .shapes import (
     ChildView,
     Deferred,
     HaltView,
     Run,
     RunSummary,
-    UnknownOutcome,
     VisitView,
     instant,
 )
@@ -22,10 +22,16 @@ from .waits import wait_view
 
 
 def run_view(
-    execution: Execution, *, full: bool = False, missing: Sequence[str] = (), brief: bool = False
+    execution: Execution,
+    *,
+    full: bool = False,
+    missing: Sequence[str] = (),
+    doubts: DoubtViews | None = None,
+    brief: bool = False,
 ) -> Run:
     """`brief` leaves out the visits of a run that is still moving, for one who will wait for it."""
     assert execution.whole, "a snapshot has left out part of the history"
+    assert doubts or not (execution.unknown or execution.contradicted), "they must be shown"
     charter, at_rest = execution.charter, execution.at_rest
     most = None if full else SHOWN_PASSES
     scopes = None if full else shown_scopes(execution)
@@ -45,7 +51,11 @@ def run_view(
         error=execution.error,
         incomplete=execution.incomplete,
         at_rest=at_rest,
-        unknown=[_unknown_outcome(execution, attempt) for attempt in execution.unknown],
+        unknown=[doubts.of(attempt) for attempt in execution.unknown] if doubts else [],
+        contradictions=[doubts.of(attempt) for attempt in execution.contradicted] if doubts else [],
+        queue=charter.queue,
+        priority=charter.priority,
+        position=None,
         waits=[wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)],
         due_at=None if due_at is None else instant(due_at),
         halt=HaltView(halt.by, halt.reason, instant(halt.at)) if halt else None,
@@ -82,19 +92,3 @@ def _children(execution: Execution, most: int | None) -> list[ChildView]:
         ChildView(each.id, each.workflow, execution.visits[each.visit].node, each.detached)
         for each in latest
     ][::-1]
-
-
-def _unknown_outcome(execution: Execution, number: int) -> UnknownOutcome:
-    attempt = execution.attempts[number]
-    visit = execution.visits[attempt.visit]
-    positions = visit.units[attempt.unit].positions
-    return UnknownOutcome(
-        run=execution.charter.id,
-        attempt=number,
-        node=visit.node,
-        effect=attempt.effect,
-        idempotency_key=attempt.idempotency_key(execution.charter.id),
-        started_at=instant(attempt.started_at),
-        reason=execution.outcomes[number].failure,
-        items=[copy(execution.items[visit.inputs[position]].data) for position in positions],
-    )

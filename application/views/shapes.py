@@ -88,7 +88,7 @@ class Deferred(Sequence[_T]):
 class EvidenceView(View):
     source: str
     by: str | None
-    happened: bool
+    happened: bool | None
     note: str
     at: datetime
 
@@ -154,13 +154,22 @@ class UnknownOutcome(View):
     """An effect that may or may not have happened, with what a person needs to find out."""
 
     run: str  # this one, or a child
+    tenant: str
+    workflow: str
     attempt: int
     node: str
+    path: str
+    action: str
     effect: Effect
     idempotency_key: str
+    attempt_key: str
     started_at: datetime
     reason: Failure | None
     items: list[JsonObject]
+    params: Json  # as the handler got them: for a batch, a list
+    evidence: list[EvidenceView]
+    next_probe_at: datetime | None
+    contradicted: bool  # it was settled, and then evidence went against that
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,6 +228,10 @@ class Run(View):
     incomplete: bool
     at_rest: bool
     unknown: list[UnknownOutcome]
+    contradictions: list[UnknownOutcome]
+    queue: str
+    priority: int
+    position: int | None  # in its queue, from 1
     waits: list[Wait]
     due_at: datetime | None  # its next timer or timeout
     halt: HaltView | None  # who paused or cancelled it

@@ -10,10 +10,10 @@ from ...domain.execution.visit import Skip, Unit, Visit
 from ...domain.failures import Failure
 from ...domain.values import JsonObject, copy
 from ...domain.waitpoint import RETRIES
+from .outcomes import evidence_views
 from .sample import sample_of
 from .shapes import (
     AttemptView,
-    EvidenceView,
     PredicateView,
     VerdictView,
     VisitStatus,
@@ -166,10 +166,7 @@ def _attempt_view(execution: Execution, attempt: Attempt) -> AttemptView:
         failed_items=known.failed_items if known else 0,
         asserted=bool(known and known.asserted),
         contradicted=bool(known and known.contradicted),
-        evidence=[
-            EvidenceView(each.source, each.by, each.happened, each.note, instant(each.at))
-            for each in (known.evidence if known else ())
-        ],
+        evidence=evidence_views(known),
     )
 
 

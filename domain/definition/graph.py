@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import Literal
 
 from ..values import JsonObject
+from .quotas import Quota
 
 OnError = Literal["fail", "pause", "drop"]
 
@@ -23,6 +24,7 @@ class Node:
     run_on_failure: bool = False
     into: str | None = None
     description: str = ""
+    limits: tuple[Quota, ...] = ()
     body: "Graph | None" = None
 
 

@@ -1,7 +1,7 @@
 """From a document to a graph, noting every problem on the way instead of stopping at the first."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import get_args
 
@@ -11,15 +11,15 @@ from ..items import MAIN
 from ..refusals import InvalidDefinition, Path, Problem, unknown
 from ..values import Json, JsonObject, kind_of
 from .graph import Edge, Graph, Node, OnError
+from .quotas import read_quotas
+from .readers import Reader, between, of_type, positive_duration
 
 KEY = re.compile(r"\w[\w-]{0,99}")
 KEY_RULE = "up to 100 letters, digits, _ and -"
 _WORKFLOW_NAME = re.compile(r"\w[\w .-]{0,99}")
-_TOP_KEYS = ("name", "description", "nodes", "edges", "cancel_on")
+_TOP_KEYS = ("name", "description", "nodes", "edges", "cancel_on", "limits", "queue", "priority")
 _BODY_KEYS = ("nodes", "edges")
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-_Reader = Callable[[Json], Json]
 
 
 def workflow_name(document: Json) -> str:
@@ -127,7 +127,7 @@ def _parse_node(key: str, written: Json, path: Path, problems: list[Problem]) ->
 
 
 def _read_settings(
-    written: JsonObject, readers: Mapping[str, _Reader], path: Path, problems: list[Problem]
+    written: JsonObject, readers: Mapping[str, Reader], path: Path, problems: list[Problem]
 ) -> JsonObject:
     settings = {}
     for name, value in written.items():
@@ -142,29 +142,6 @@ def _read_settings(
     return settings
 
 
-def _of_type(kind: type) -> _Reader:
-    def read(value: Json) -> Json:
-        if not isinstance(value, kind):
-            raise ValueError(f"must be {kind_of(kind())}, not {kind_of(value)}")
-        if value == "":
-            raise ValueError("must not be empty")
-        return value
-
-    return read
-
-
-def _between(low: int, high: int, kind: type[int] | type[float] = int) -> _Reader:
-    def read(value: Json) -> Json:
-        if isinstance(value, str) and re.fullmatch(r"\d{1,9}(\.\d+)?", value.strip()):
-            value = float(value)
-        if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
-            whole = "whole " if kind is int else ""
-            raise ValueError(f"must be a {whole}number from {low} to {high:,}")
-        return kind(value)
-
-    return read
-
-
 def _switch(value: Json) -> bool:
     if (switch := _SWITCH.get(str(value).lower())) is None:
         raise ValueError("must be true or false")
@@ -177,29 +154,24 @@ def _on_error(value: Json) -> Json:
     return value
 
 
-def _timeout(value: Json) -> float:
-    if seconds := to_seconds(value):
-        return seconds
-    raise ValueError("must be longer than zero")
-
-
-_NODE_SETTINGS: dict[str, _Reader] = {
-    "type": _of_type(str),
-    "version": _between(1, 1_000_000),
-    "params": _of_type(dict),
-    "retry": _of_type(dict),
-    "timeout": _timeout,
-    "concurrency": _between(1, limits.CONCURRENCY),
+_NODE_SETTINGS: dict[str, Reader] = {
+    "type": of_type(str),
+    "version": between(1, 1_000_000),
+    "params": of_type(dict),
+    "retry": of_type(dict),
+    "timeout": positive_duration,
+    "concurrency": between(1, limits.CONCURRENCY),
     "on_error": _on_error,
     "run_on_failure": _switch,
-    "into": _of_type(str),
+    "into": of_type(str),
     "description": str,
-    "body": _of_type(dict),
+    "body": of_type(dict),
+    "limits": read_quotas,
 }
-_RETRY_SETTINGS: dict[str, _Reader] = {
-    "attempts": _between(1, limits.ATTEMPTS),
+_RETRY_SETTINGS: dict[str, Reader] = {
+    "attempts": between(1, limits.ATTEMPTS),
     "backoff": to_seconds,
-    "factor": _between(1, 100, float),
+    "factor": between(1, 100, float),
     "max_backoff": to_seconds,
-    "jitter": _between(0, 1, float),
+    "jitter": between(0, 1, float),
 }

@@ -13,6 +13,7 @@ from .event_patterns import correlations_of
 from .graph import Graph, Node
 from .node_types import NodeType, NodeTypes
 from .parsing import parse_graph, workflow_name
+from .quotas import read_priority, read_queue, read_quotas
 from .revision import Revision
 
 _Ports = dict[str, tuple[str, ...]]
@@ -34,7 +35,7 @@ def validate(document: JsonObject, types: NodeTypes) -> Revision:
         problems += nameless.problems
     graph = parse_graph(document, problems)
     check.graph(graph, "", (), lambda _: None)
-    check.cancel_on(document.get("cancel_on"))
+    check.settings(document)
     triggers = [key for key in graph.nodes if check.shape_at(key) == "trigger"]
     if graph.nodes and not triggers:
         message = "the graph has no trigger; add one, such as `{type: trigger.manual}`"
@@ -79,19 +80,26 @@ class _Check:
             if node.body is not None:
                 self.graph(node.body, f"{prefix}{key}/", (*here, "body"), sight)
 
-    def cancel_on(self, written: Json) -> None:
+    def settings(self, document: JsonObject) -> None:
         def objection(reference: Reference) -> str | None:
             if reference.root in _KNOWN_AT_THE_START:
                 return None
-            return (
-                "`cancel_on` is read at the start, so refer to {{ trigger.… }} or {{ subject.… }}"
-            )
+            return "this is read at the start, so refer to {{ trigger.… }} or {{ subject.… }}"
 
-        try:
-            self.correlations.update(correlations_of(written))
-        except ValueError as error:
-            self.problems.append(Problem(("cancel_on",), f"`cancel_on`: {error}"))
-        self.problems += _objections(written, ("cancel_on",), objection)
+        readers: dict[str, Callable[[Json], object]] = {
+            "cancel_on": lambda written: self.correlations.update(correlations_of(written)),
+            "limits": read_quotas,
+            "queue": read_queue,
+            "priority": read_priority,
+        }
+        for name, read in readers.items():
+            if (written := document.get(name)) is not None:
+                try:
+                    read(written)
+                except ValueError as error:
+                    self.problems.append(Problem((name,), f"`{name}`: {error}"))
+                else:
+                    self.problems += _objections(written, (name,), objection)
 
     def _node(self, node: Node, prefix: str, path: Path) -> NodeType | None:
         """The node's type, if its params are good enough to ask it more."""
@@ -146,6 +154,7 @@ def _settings_problems(
     for name, is_set, applies in (
         ("retry", node.retry, performs),
         ("timeout", node.timeout, shape == "act"),
+        ("limits", node.limits, shape == "act"),
         ("concurrency", node.concurrency > 1, performs and not node_type.traits.batch),
         ("run_on_failure", node.run_on_failure, shape != "trigger"),
         ("into", node.into, shape not in ("trigger", "loop")),
@@ -193,7 +202,8 @@ def _reference_problems(
             return "{{ loop }} has a meaning only in the body of a loop"
         return None
 
-    return _objections(node.params, (*path, "params"), objection)
+    yield from _objections(node.params, (*path, "params"), objection)
+    yield from _objections([each.key for each in node.limits], (*path, "limits"), objection)
 
 
 def _objections(

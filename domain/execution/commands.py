@@ -32,6 +32,20 @@ class Reconcile:
 
 
 @frozen
+class ReportProbe:
+    attempt: int
+    finding: Answer | Literal["absent", "closed"] | None  # None: it cannot tell
+    note: str
+    able_to_act: tuple[int, ...]  # as it stood when the probe was asked
+
+
+@frozen
+class NoteHostTold:
+    attempt: int
+    of_contradiction: bool
+
+
+@frozen
 class Pause:
     by: str
     reason: str | None
@@ -103,6 +117,8 @@ class FinishErrand:
 Command: TypeAlias = (
     ReportResult
     | Reconcile
+    | ReportProbe
+    | NoteHostTold
     | Pause
     | Resume
     | Cancel

@@ -13,7 +13,7 @@ def compacted(execution: Execution) -> Execution:
         for number, attempt in execution.attempts.items()
         if (known := execution.outcomes.get(number)) is None
         or known.verdict == "unknown"
-        or known.asserted  # a late result may still contradict it
+        or known.basis  # a late result may still contradict it
     }
     kin = execution.kin
     children = {

@@ -4,11 +4,13 @@ The state changes in place, and carries its own indexes of what is ready, so tha
 the same however many came before. Only `evolve` writes to it. Dicts of None are ordered sets.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..attempt import Attempt
+from ..definition.quotas import DEFAULT_QUEUE, Gate
 from ..definition.revision import Revision
 from ..failures import Failure
 from ..items import Item
@@ -42,6 +44,9 @@ class Charter:
     reports_to: str | None = None  # the parent, if it waits for this
     listens_since: float = 0.0  # by the clock that stamps events, if its graph uses any
     cancel_keys: tuple[str, ...] = ()
+    queue: str = DEFAULT_QUEUE
+    priority: int = 0
+    gates: tuple[Gate, ...] = ()  # its workflow's limits
 
     @property
     def parent(self) -> str | None:
@@ -92,6 +97,7 @@ class Execution:
     finished_at: float | None = None
     output: list[int] = field(default_factory=list)
     incomplete: bool = False
+    shaken: bool = False  # a worker was lost while it had this
     pause: Halt | None = None
     cancellation: Halt | None = None
     inbox: Inbox = field(default_factory=Inbox)
@@ -119,6 +125,10 @@ class Execution:
     startable_visits: dict[int, None] = field(default_factory=dict)
     open_attempts: dict[int, None] = field(default_factory=dict)
     unknown: dict[int, None] = field(default_factory=dict)  # attempts that hold up their unit
+    probes: dict[int, float] = field(default_factory=dict)  # when to ask next about each of those
+    unprobed: dict[int, None] = field(default_factory=dict)  # whose first answer has yet to come
+    contradicted: dict[int, None] = field(default_factory=dict)
+    untold: dict[int, None] = field(default_factory=dict)  # what the host has yet to hear of
     holds: list[tuple[int, int]] = field(default_factory=list)  # (visit, unit) that paused it
     open_waits: dict[int, None] = field(default_factory=dict)  # all but retries
     timers: int = 0  # open waitpoints that end by themselves
@@ -165,6 +175,7 @@ class Execution:
             or self.inbox.matchable
             or self.kin.returning
             or self.must_stop
+            or self.untold
         )
 
     @property
@@ -177,8 +188,14 @@ class Execution:
         return self.can_move or self.has_errands
 
     @property
-    def next_deadline(self) -> float | None:
+    def next_timer(self) -> float | None:
         return self.deadlines[0][0] if self.deadlines and not self.inbox.unread else None
+
+    @property
+    def next_deadline(self) -> float | None:
+        if not self.probes:
+            return self.next_timer
+        return min(min(self.probes.values()), self.next_timer or math.inf)
 
     @property
     def next_expiry(self) -> float | None:
@@ -191,7 +208,7 @@ class Execution:
         """Whether it has ended, or only outside input or a timeout can move it."""
         if self.ending:
             return True
-        if self.can_move or self.inbox.unread:
+        if self.can_move or self.inbox.unread or self.unprobed:
             return False
         return self.paused or not (self.timers or self.kin.moving)
 
@@ -202,8 +219,8 @@ class Execution:
 
     @property
     def is_final(self) -> bool:
-        """Whether nothing can change it any more."""
-        if not self.ending or self.owner or self.unknown or self.kin.errands:
+        """Whether nothing is left to do or to find out."""
+        if not self.ending or self.owner or self.unknown or self.contradicted or self.kin.errands:
             return False
         may_be_retried = self.ending == "failed" and self.charter.reports_to
         return not (may_be_retried or self.kin.moving or self.kin.doubtful)

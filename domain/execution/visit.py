@@ -38,6 +38,7 @@ class Unit:
     positions: list[int]  # the visit's inputs that it has yet to answer
     state: UnitState = "active"
     tries: int = 0
+    crashes: int = 0  # how many workers were lost while its handler ran
     generation: int = 0  # a batch that narrows is a new action execution, with a new key
     failures: dict[int, Failure] | None = None
     doubts: tuple[int, ...] = ()  # attempts that may have taken effect

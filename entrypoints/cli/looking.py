@@ -6,7 +6,7 @@ import typer
 
 from ...domain.execution.state import Status
 from .options import RunId
-from .render import table
+from .render import describe_doubt, table
 from .session import Looking, command
 
 runs = typer.Typer(help="Look at runs.", no_args_is_help=True)
@@ -52,3 +52,21 @@ def show(
 ) -> None:
     """Show a run, visit by visit."""
     cli.output.show_run(cli.engine.get(run_id, full=full), detail=True)
+
+
+@command
+def outcomes(
+    cli: Looking,
+    workflow: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    contradicted: Annotated[
+        bool, typer.Option("--contradicted", help="Instead, those whose evidence conflicts.")
+    ] = False,
+    before: Annotated[str | None, typer.Option(metavar="RUN", help="The page after this.")] = None,
+    limit: Annotated[int, typer.Option(help="How many runs.")] = 50,
+) -> None:
+    """List the unknown outcomes, with their params, keys and evidence."""
+    found = cli.engine.outcomes.list(
+        workflow=workflow, contradicted=contradicted, before=before, limit=limit
+    )
+    lines = [line for each in found for line in describe_doubt(each)]
+    cli.output.show(found, "\n".join(lines).lstrip() or "There are none.")

@@ -24,6 +24,7 @@ for _command in (
     running.pause,
     running.resume,
     running.cancel,
+    looking.outcomes,
     running.reconcile,
     definitions.nodes,
 ):

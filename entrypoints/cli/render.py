@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ...application.views.shapes import Run, VisitView, Wait
+from ...application.views.shapes import Run, UnknownOutcome, VisitView, Wait
 from ...domain.failures import Failure
 from ...domain.values import Json
 
@@ -101,6 +101,19 @@ def describe_wait(wait: Wait, *, detail: bool) -> Iterable[str]:
         yield "  " + how.format(id=wait.id, run=wait.run, title=shlex.quote(wait.title or ""))
 
 
+def describe_doubt(doubt: UnknownOutcome) -> Iterable[str]:
+    opening = "The evidence conflicts on" if doubt.contradicted else "Nobody knows"
+    place = doubt.path + doubt.node
+    yield f"\n{opening} whether {place!r} took effect (key {doubt.idempotency_key})"
+    yield f"  for {_json(doubt.items[0], _OUTPUT_CHARACTERS)}"
+    yield f"  as {doubt.action} with {_json(doubt.params, _OUTPUT_CHARACTERS)}"
+    yield from (f"  {each.source.replace('_', ' ')}: {each.note}" for each in doubt.evidence)
+    if not doubt.contradicted:
+        yield "  Find out, then:"
+        yield f"  enactor reconcile {doubt.run} --attempt {doubt.attempt} --happened --reason TEXT"
+        yield "  or --did-not-happen [--retry]"
+
+
 def _items(visit: VisitView) -> str:
     if visit.status == "skipped":
         return ""
@@ -168,11 +181,10 @@ def _ending(run: Run, detail: bool) -> Iterable[str]:
         yield f"\nIt has not ended. A worker goes on with it, or: enactor resume {run.id}"
     if run.missing_actions:
         yield f"\nNo running worker has {', '.join(run.missing_actions)}."
-    for each in run.unknown[:_OUTPUT_ITEMS]:
-        yield f"\nNobody knows whether {each.node!r} took effect (key {each.idempotency_key})"
-        yield f"  for {_json(each.items[0], _OUTPUT_CHARACTERS)}. Find out, then:"
-        yield f"  enactor reconcile {each.run} --attempt {each.attempt} --happened --reason TEXT"
-        yield "  or --did-not-happen [--retry]"
+    if run.position:
+        yield f"It is number {run.position:,} in the queue {run.queue!r}."
+    for each in run.unknown[:_OUTPUT_ITEMS] + run.contradictions[:_OUTPUT_ITEMS]:
+        yield from describe_doubt(each)
     if len(run.unknown) > _OUTPUT_ITEMS:
         yield f"\n... and {len(run.unknown) - _OUTPUT_ITEMS:,} more (--json shows all)"
     if run.status == "completed":

@@ -49,6 +49,8 @@ def start(
     revision: Annotated[int | None, typer.Option(help="Default: the newest.")] = None,
     trigger: Trigger = None,
     subject: Subject = None,
+    queue: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    priority: Annotated[int | None, typer.Option(help="Higher goes first.")] = None,
 ) -> None:
     """Run a published workflow. Exits as `run` does, or with --detach 0."""
     items, about = given_items(input_), given_value(subject, "--subject")
@@ -61,6 +63,8 @@ def start(
             revision=revision,
             trigger=trigger,
             subject=about,
+            queue=queue,
+            priority=priority,
         ),
     )
     _exit_as(cli, ended)

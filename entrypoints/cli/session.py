@@ -49,8 +49,11 @@ class Looking:
         host = _import_engine(self.app) if self.app else None
         options: Any = host.settings.model_dump() if host else {}
         theirs = options.pop("db", None)
+        if self.worker == "own":  # the run is driven here whatever its queue
+            options["queues"] = ()
         engine = Engine(self.db or theirs, **options | {"worker": self.worker})
-        engine.register(*(host.registered() if host else ()))
+        if host:
+            engine.take_after(host)
         return engine.acting_as(tenant=self.tenant, actor=self.actor)
 
 

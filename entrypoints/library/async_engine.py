@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeVar
 
 from ...application import control, definitions, executions, pipeline, waits
 from ...application.emitting import Emit
-from ...application.opening import admit_input, admit_subject
+from ...application.opening import admit_input, admit_subject, check_placing
 from ...application.ports import HostTransaction, RunFilter
 from ...application.reconciliation import Reconcile
 from ...application.sending import admit_reason
@@ -19,7 +19,7 @@ from ...domain.execution.visit import Ruling
 from ...domain.refusals import InvalidInput
 from ...domain.values import admit
 from .base import EngineBase, Source, reading
-from .groups import AsyncApprovals, AsyncDefinitions, AsyncHandoffs, AsyncWaits
+from .groups import AsyncApprovals, AsyncDefinitions, AsyncHandoffs, AsyncOutcomes, AsyncWaits
 from .settings import Duration
 
 _V = TypeVar("_V")
@@ -42,6 +42,10 @@ class AsyncEngine(EngineBase):
     @property
     def definitions(self) -> AsyncDefinitions:
         return AsyncDefinitions(self)
+
+    @property
+    def outcomes(self) -> AsyncOutcomes:
+        return AsyncOutcomes(self)
 
     @property
     def waits(self) -> AsyncWaits:
@@ -69,6 +73,8 @@ class AsyncEngine(EngineBase):
         revision: int | None = None,
         trigger: str | None = None,
         subject: object = None,
+        queue: str | None = None,
+        priority: int | None = None,
         connection: object = None,
     ) -> Run:
         """Start a published workflow by name, or a dict or `Path` as a one-off.
@@ -77,7 +83,9 @@ class AsyncEngine(EngineBase):
         """
         journal = self._assembly.storage.journal
         host = None if connection is None else journal.join(connection, self._on_hosts_thread)
-        return await self._start(workflow, input, command_id, revision, trigger, subject, host)
+        return await self._start(
+            workflow, input, command_id, revision, trigger, subject, queue, priority, host
+        )
 
     async def wait(self, run_id: str, timeout: Duration | None = None) -> Run:
         """Wait until a run ends or only outside input can move it, or else until the timeout."""
@@ -97,6 +105,8 @@ class AsyncEngine(EngineBase):
         revision: int | None = None,
         trigger: str | None = None,
         subject: object = None,
+        queue: str | None = None,
+        priority: int | None = None,
         connection: None = None,
     ) -> Run:
         """Start, then wait."""
@@ -106,7 +116,9 @@ class AsyncEngine(EngineBase):
                 " call start(), commit, then wait()"
             )
         seconds = timeout_seconds(timeout)
-        run = await self._start(workflow, input, command_id, revision, trigger, subject, brief=True)
+        run = await self._start(
+            workflow, input, command_id, revision, trigger, subject, queue, priority, brief=True
+        )
         return run if run.at_rest and not run.due_at else await self.wait(run.id, seconds)
 
     async def get(self, run_id: str, *, full: bool = False) -> Run:
@@ -193,14 +205,18 @@ class AsyncEngine(EngineBase):
         revision: int | None,
         trigger: str | None,
         subject: object,
+        queue: str | None,
+        priority: int | None,
         host: HostTransaction | None = None,
         brief: bool = False,
     ) -> Run:
         if revision is not None and (type(revision) is not int or not isinstance(workflow, str)):
             raise InvalidInput("`revision` is the number of a published workflow's revision")
+        if queue is not None or priority is not None:
+            check_placing(queue, priority)
         items, about = admit_input(input), admit_subject(subject)
         with nullcontext(workflow) if isinstance(workflow, str) else reading(workflow) as what:
-            command = Start(what, items, revision, trigger, about, host, brief)
+            command = Start(what, items, revision, trigger, about, queue, priority, host, brief)
             return await self._execute(command, command_id)
 
     async def _execute(self, command: pipeline.Command[_V], command_id: str | None) -> _V:

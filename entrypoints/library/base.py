@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, Unpack
 from ...adapters.documents.files import DefinitionFile
 from ...application.definitions import admit_document
 from ...application.nodes.contract import Descriptor, Handler, Node
-from ...application.nodes.declare import ActionOptions, action
+from ...application.nodes.declare import ActionOptions, action, callback
 from ...application.ports import Clock
 from ...domain.commands import Caller
 from ...domain.definition.validation import validate
@@ -61,6 +61,22 @@ class EngineBase:
             return handler
 
         return register
+
+    def on_unknown(self, hook: _H) -> _H:
+        """Have a function called, at least once, with each outcome that a person must settle."""
+        self._assembly.core.catalog.hooks["unknown"].append(callback("a hook", hook))
+        return hook
+
+    def on_contradiction(self, hook: _H) -> _H:
+        """Likewise for each outcome that was settled, and that evidence then went against."""
+        self._assembly.core.catalog.hooks["contradiction"].append(callback("a hook", hook))
+        return hook
+
+    def take_after(self, other: "EngineBase") -> None:
+        """Add the nodes and hooks that another engine was given."""
+        self.register(*other.registered())
+        for name, hooks in other._assembly.core.catalog.hooks.items():
+            self._assembly.core.catalog.hooks[name] += hooks
 
     def register(self, *nodes: Node) -> None:
         """Add nodes that were declared with `action`, `compute` or `trigger`."""

@@ -77,6 +77,10 @@ class Engine(EngineBase):
         return Definitions(self, self._target.definitions)
 
     @property
+    def outcomes(self) -> "Outcomes":
+        return Outcomes(self, self._target.outcomes)
+
+    @property
     def waits(self) -> "Waits":
         return Waits(self, self._target.waits)
 
@@ -114,6 +118,10 @@ class Definitions(_Group):
     draft = _blocking(groups.AsyncDefinitions.draft)
     save_draft = _blocking(groups.AsyncDefinitions.save_draft)
     publish_draft = _blocking(groups.AsyncDefinitions.publish_draft)
+
+
+class Outcomes(_Group):
+    list = _blocking(groups.AsyncOutcomes.list)
 
 
 class Waits(_Group):

@@ -3,8 +3,17 @@
 from typing import TYPE_CHECKING
 
 from ...application import definitions, waits
+from ...application.ports import RunFilter
+from ...application.reconciliation import ListOutcomes
 from ...application.sending import admit_reason
-from ...application.views.shapes import Draft, Published, RunSummary, Wait, WorkflowSummary
+from ...application.views.shapes import (
+    Draft,
+    Published,
+    RunSummary,
+    UnknownOutcome,
+    Wait,
+    WorkflowSummary,
+)
 from ...application.waits import Payload
 from ...domain.values import JsonObject
 from ...domain.waitpoint import WaitKind
@@ -41,6 +50,22 @@ class AsyncDefinitions(_Group):
     async def publish_draft(self, workflow: str, *, command_id: str | None = None) -> Published:
         draft = await self.draft(workflow)
         return await self._engine.publish(draft.document, command_id=command_id)
+
+
+class AsyncOutcomes(_Group):
+    async def list(
+        self,
+        *,
+        workflow: str | None = None,
+        contradicted: bool = False,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> list[UnknownOutcome]:
+        """The unknown (or contradicted) outcomes of up to `limit` runs, newest run first."""
+        wanted = RunFilter(
+            workflow, None, not contradicted, before, limit, contradicted=contradicted
+        )
+        return await self._engine._ask(ListOutcomes(wanted))
 
 
 class AsyncWaits(_Group):

@@ -6,6 +6,7 @@ from ...adapters.nodes.builtin import builtin_nodes
 from ...adapters.nodes.http_request import HttpRequests
 from ...adapters.runtime.system import SystemClock, SystemEntropy
 from ...adapters.runtime.threads import ThreadPool
+from ...adapters.storage.permits import SqlPermits
 from ...adapters.storage.storage import Storage
 from ...application.core import Core
 from ...application.nodes.catalog import Catalog
@@ -28,6 +29,7 @@ class Assembly:
             journal=storage.journal,
             directory=storage.directory,
             leases=storage.leases,
+            permits=SqlPermits(storage.database),
             noticeboard=storage.noticeboard,
             dispatcher=storage.dispatcher,
             clock=clock or SystemClock(),
@@ -52,6 +54,7 @@ class Assembly:
                     max_threads=settings.max_threads,
                     own_runs_only=settings.worker == "own",
                     bounds=Bounds(settings.max_depth, settings.max_steps),
+                    queues=settings.queues,
                 )
                 await self.core.start_worker(options)
         except BaseException:

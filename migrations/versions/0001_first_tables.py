@@ -34,14 +34,18 @@ def upgrade(schema: str | None) -> None:
         sa.Column("parent", Name),
         sa.Column("root", Name),
         sa.Column("needs", Name, nullable=False),
+        sa.Column("queue", Name, nullable=False),
+        sa.Column("priority", sa.Integer, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("finished_at", sa.Double),
         sa.Column("status", Name, nullable=False),
         sa.Column("unknown", sa.Integer, nullable=False),
+        sa.Column("contradicted", sa.Integer, nullable=False),
         sa.Column("at_rest", sa.Boolean, nullable=False),
         sa.Column("due_at", sa.Double),
         sa.Column("owner", Name),
         sa.Column("knocked", sa.Boolean, nullable=False),
+        sa.Column("blocked_on", Name),
         schema=schema,
     )
     for name, columns, only in (
@@ -50,6 +54,10 @@ def upgrade(schema: str | None) -> None:
         ("by_status", ["tenant", "status", "id"], None),
         ("unknown", ["tenant", "id"], sa.text('"unknown" > 0')),
         ("due", ["due_at"], sa.text("due_at IS NOT NULL")),
+        ("due_by_queue", ["queue", "due_at"], sa.text("due_at IS NOT NULL")),
+        ("due_by_lane", ["queue", "tenant", "priority", "due_at"], sa.text("due_at IS NOT NULL")),
+        ("blocked", ["blocked_on", "priority", "id"], sa.text("blocked_on IS NOT NULL")),
+        ("contradicted", ["tenant", "id"], sa.text("contradicted > 0")),
         ("owned", ["owner"], sa.text("owner IS NOT NULL")),
         ("by_parent", ["parent", "id"], sa.text("parent IS NOT NULL")),
         ("by_root", ["root"], sa.text("root IS NOT NULL")),
@@ -117,6 +125,18 @@ def upgrade(schema: str | None) -> None:
         sa.Column("command_id", Name, primary_key=True),
         sa.Column("fingerprint", Name, nullable=False),
         sa.Column("result", Name, nullable=False),
+        schema=schema,
+    )
+    held, timed = sa.text("worker IS NOT NULL"), sa.text("expires_at IS NOT NULL")
+    op.create_table(
+        "enactor_permits",
+        sa.Column("name", Name, primary_key=True),
+        sa.Column("id", Name, primary_key=True),
+        sa.Column("gate", Name, nullable=False),
+        sa.Column("worker", Name),
+        sa.Column("expires_at", sa.Double),
+        sa.Index("enactor_permits_held", "worker", "id", sqlite_where=held, postgresql_where=held),
+        sa.Index("enactor_permits_timed", "expires_at", sqlite_where=timed, postgresql_where=timed),
         schema=schema,
     )
     op.create_table(

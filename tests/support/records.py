@@ -2,6 +2,7 @@
 
 from enactor.application.commit import Append, Commit, DefinitionRow, RunRow
 from enactor.application.ports import Appetite
+from enactor.application.runner.turns import Turns
 from enactor.domain.commands import Receipt
 from enactor.domain.execution.events import ExecutionClaimed, ExecutionStarted
 from enactor.domain.execution.state import Charter
@@ -37,6 +38,9 @@ def run_row(run_id, **changes):
         parent=None,
         root=None,
         needs="trigger.manual",
+        queue="default",
+        priority=0,
+        contradicted=0,
         created_at=1.0,
         finished_at=None,
         status="queued",
@@ -58,8 +62,8 @@ def receipt(command_id, result="result", tenant="default"):
     return Receipt(tenant, command_id, "fingerprint", result)
 
 
-def appetite(room=10, lacking=(), only=None, busy=False):
-    return Appetite(room=room, lacking=lacking, only=only, busy=busy)
+def appetite(room=10, lacking=(), only=None, busy=False, queues=()):
+    return Appetite(room, lacking, only, busy, queues, Turns().share)
 
 
 def opening(stream, *data, **parts):

@@ -5,11 +5,12 @@ from typing import assert_never
 
 from ...definition.revision import Revision
 from ...events import Event
+from ...outcome import HostTold
 from ...waitpoint import SchemaCheck
 from .. import commands
 from ..events import ErrandDone
 from ..state import Execution, Halt
-from . import control, results, waits
+from . import control, probing, results, waits
 
 
 def decide(
@@ -24,6 +25,15 @@ def decide(
             return results.record(execution, command.attempt, command.report, at)
         case commands.Reconcile():
             return results.reconcile(execution, command, at)
+        case commands.ReportProbe():
+            return probing.record(execution, command, at)
+        case commands.NoteHostTold():
+            latest = command.of_contradiction == (command.attempt in execution.contradicted)
+            return (
+                [HostTold(command.attempt)]
+                if latest and command.attempt in execution.untold
+                else []
+            )
         case commands.Pause():
             return control.pause(execution, Halt(command.by, command.reason, at))
         case commands.Resume():

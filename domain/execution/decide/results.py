@@ -1,7 +1,7 @@
 """Decisions about attempts: results, late results, takeovers, and what a person has found."""
 
 from ... import limits, outcome, waitpoint
-from ...attempt import Attempt, Failed, Lost, Report, Succeeded
+from ...attempt import Attempt, Doubtful, Failed, Lost, Report, Succeeded
 from ...events import Event
 from ...failures import Failure, storable
 from ...items import Answer, Remarks
@@ -12,12 +12,22 @@ from ..events import ExecutionClaimed, ReconciliationRequired
 from ..state import Execution
 from ..visit import Visit
 
+# Many attempts die with one worker. One that has been there twice runs alone from then on.
+SUSPECTED_AFTER_CRASHES = 2
+BLAMED_AFTER_CRASHES = 4
+
 
 def decide_claim(execution: Execution, worker: str, at: float) -> list[Event]:
     """Take the execution over. Writing this fences whoever had it, whose attempts are lost."""
     events: list[Event] = [ExecutionClaimed(worker)]
-    for attempt in execution.open_attempts:
-        events += record(execution, attempt, Lost(), at)
+    for number in execution.open_attempts:
+        attempt = execution.attempts[number]
+        visit = execution.visits[attempt.visit]
+        report: Report = Lost()
+        if (crashes := visit.units[attempt.unit].crashes + 1) >= BLAMED_AFTER_CRASHES:
+            message = f"{crashes} workers died while running {visit.node!r}, the last two alone"
+            report = Doubtful(Failure("error", visit.node, message))
+        events += record(execution, number, report, at)
     return events
 
 
@@ -67,7 +77,9 @@ def _late_report(execution: Execution, attempt: Attempt, report: Report, at: flo
         return []
     visit = execution.visits[attempt.visit]
     unit = visit.units.get(attempt.unit)
-    if unit is None or unit.state == "active" or unit.generation != attempt.generation:
+    if unit is None or evidence.happened is None:
+        return [EvidenceNoted(attempt.id, evidence)]
+    if unit.state == "active" or unit.generation != attempt.generation:
         return [EvidenceNoted(attempt.id, evidence)]
     if isinstance(report, Succeeded):
         # Whatever was planned for this unit, doing it again would now be a repeat.

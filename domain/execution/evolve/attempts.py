@@ -44,20 +44,62 @@ def _unknown(execution: Execution, unknown: OutcomeUnknown) -> None:
 
 @applies(EvidenceNoted)
 def _evidence_noted(execution: Execution, noted: EvidenceNoted) -> None:
-    execution.outcomes[noted.attempt] = outcome.evolve(execution.outcomes[noted.attempt], noted)
+    _learn(execution, noted)
+    if noted.evidence.source == "late_result" and noted.attempt in execution.probes:
+        execution.probes[noted.attempt] = noted.evidence.at  # its answer may count now
+
+
+@applies(outcome.ProbeAsked)
+def _probe_asked(execution: Execution, asked: outcome.ProbeAsked) -> None:
+    execution.attempts[asked.attempt].probes += 1
+    if asked.again_at is None:
+        del execution.probes[asked.attempt]
+        _stop_awaiting_probe(execution, asked.attempt)
+    else:
+        execution.probes[asked.attempt] = asked.again_at
+
+
+@applies(outcome.ProbeInconclusive)
+def _probe_inconclusive(execution: Execution, inconclusive: outcome.ProbeInconclusive) -> None:
+    _stop_awaiting_probe(execution, inconclusive.attempt)
+
+
+@applies(outcome.HostTold)
+def _host_told(execution: Execution, told: outcome.HostTold) -> None:
+    del execution.untold[told.attempt]
+
+
+def _stop_awaiting_probe(execution: Execution, attempt: int) -> None:
+    if attempt in execution.unprobed:
+        del execution.unprobed[attempt]
+        execution.untold[attempt] = None
+
+
+def _learn(execution: Execution, news: Determination | EvidenceNoted) -> outcome.Outcome:
+    known = outcome.evolve(execution.outcomes.get(news.attempt), news)
+    execution.outcomes[news.attempt] = known
+    if known.contradicted and news.attempt not in execution.contradicted:
+        execution.contradicted[news.attempt] = execution.untold[news.attempt] = None
+    return known
 
 
 def _determine(execution: Execution, determination: Determination) -> tuple[Visit, Unit]:
     attempt = execution.attempts[determination.attempt]
     attempt.end(determination.at)
     execution.open_attempts.pop(attempt.id, None)
-    known = outcome.evolve(execution.outcomes.get(attempt.id), determination)
-    execution.outcomes[attempt.id] = known
+    known = _learn(execution, determination)
     visit, unit = unit_of(execution, attempt.visit, attempt.unit)
     if known.basis is not None:
         if unit.state == "unknown":
-            del execution.unknown[unit.doubts[-1]]
+            for index in (
+                execution.unknown,
+                execution.probes,
+                execution.unprobed,
+                execution.untold,
+            ):
+                index.pop(unit.doubts[-1], None)
             visit.move(unit, "abandoned")
-        # A person speaks for the whole action execution; a late result, for its own attempt.
-        unit.doubts = () if known.asserted else tuple(a for a in unit.doubts if a != attempt.id)
+        # A late result speaks for its own attempt; all else, for the whole action execution.
+        own_only = known.basis.source == "late_result"
+        unit.doubts = tuple(each for each in unit.doubts if own_only and each != attempt.id)
     return visit, unit

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ...attempt import Attempt
 from ...events import Event
 from ...failures import Failure
 from ...items import Answer, Emission, Item
@@ -88,11 +89,19 @@ def move(execution: Execution, visit: Visit, unit: Unit, state: UnitState | None
         if state == "held":
             execution.holds.append((visit.id, unit.id))
         elif state == "unknown":
-            execution.unknown[unit.doubts[-1]] = None
+            _put_in_doubt(execution, execution.attempts[unit.doubts[-1]])
         elif visit.finished_at is not None:
             state = "abandoned"  # what is learnt after the end is only recorded
     visit.move(unit, state)
     reindex(execution, visit)
+
+
+def _put_in_doubt(execution: Execution, attempt: Attempt) -> None:
+    execution.unknown[attempt.id] = None
+    if attempt.probed:  # the host hears of it only if the probe cannot settle it
+        execution.probes[attempt.id], execution.unprobed[attempt.id] = attempt.started_at, None
+    else:
+        execution.untold[attempt.id] = None
 
 
 def enter(execution: Execution, visit: Visit) -> None:

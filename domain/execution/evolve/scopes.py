@@ -8,7 +8,11 @@ from .changes import applies, enter, fail, mark, move, reindex, unit_of
 
 @applies(events.ExecutionClaimed)
 def _claimed(execution: Execution, claimed: events.ExecutionClaimed) -> None:
+    execution.shaken |= execution.owner is not None
     execution.owner = claimed.worker
+    for number in execution.open_attempts:
+        attempt = execution.attempts[number]
+        execution.visits[attempt.visit].units[attempt.unit].crashes += 1
 
 
 @applies(events.ExecutionReleased)

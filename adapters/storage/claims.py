@@ -1,0 +1,99 @@
+"""Finding due runs for a worker, and marking them as its own."""
+
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from ...application.ports import Appetite, Lane
+from .database import Database
+
+_MOST_LANES = 1_000
+
+Values = dict[str, object]
+
+
+class Claims:
+    """The statements for one kind of appetite. One for some queues runs them once for each."""
+
+    def __init__(self, database: Database, live: Any, *, choosy: bool, by_queue: bool) -> None:
+        self._database, table = database, database.tables.runs
+        runs, me = table.c, sa.bindparam("me", type_=sa.Text)
+        abandoned = (runs.owner != me) & runs.owner.not_in(live)
+        wanted = [
+            runs.due_at.is_not(None),
+            runs.owner.is_(None) | abandoned,
+            ~database.among(runs.needs, "lacking").self_group(),
+        ]
+        if choosy:
+            wanted.append(database.among(runs.id, "only") | database.among(runs.root, "only"))
+        if by_queue:
+            wanted.append(runs.queue == sa.bindparam("in_queue"))
+        self._next_due = sa.select(runs.due_at).where(*wanted).order_by(runs.due_at).limit(1)
+        is_due = runs.due_at <= sa.bindparam("now")
+        due = sa.select(runs.id).where(*wanted, is_due).order_by(runs.due_at)
+        self._one_too_many = due.limit(1).offset(sa.bindparam("room"))
+        self._take_any = self._taking(due, me)
+        lane = [runs[name] for name in Lane._fields]
+        given = [sa.bindparam(f"lane_{column.name}", type_=column.type) for column in lane]
+        self._take_from_lane = self._taking(due.where(*map(operator.eq, lane, given)), me)
+        # One seek for each lane, however many runs are in it.
+        self._next_lane = (
+            sa.select(*lane)
+            .where(
+                *wanted,
+                runs.due_at + 0 <= sa.bindparam("now"),
+                sa.tuple_(*lane) > sa.tuple_(*given),
+            )
+            .order_by(*lane, runs.due_at)
+            .limit(1)
+        )
+
+    def next_due_at(self, connection: sa.Connection, each_queue: list[Values]) -> float | None:
+        found = (connection.scalar(self._next_due, values) for values in each_queue)
+        return min((due_at for due_at in found if due_at is not None), default=None)
+
+    def take(
+        self, connection: sa.Connection, each_queue: list[Values], appetite: Appetite
+    ) -> list[tuple[str, str]]:
+        room = {"room": appetite.room}
+        first, *others = each_queue
+        if not others and connection.scalar(self._one_too_many, first | room) is None:
+            taken = list(connection.execute(self._take_any, first | room))
+        else:
+            lanes = {
+                lane: values for values in each_queue for lane in self._lanes(connection, values)
+            }
+            taken = [
+                row
+                for lane, count in appetite.share(list(lanes), appetite.room)
+                for row in connection.execute(
+                    self._take_from_lane, lanes[lane] | _named(lane) | {"room": count}
+                )
+            ]
+        taken.sort(key=lambda row: (-row.priority, row.due_at, row.id))
+        return [(row.id, row.needs) for row in taken]
+
+    def _lanes(self, connection: sa.Connection, values: Values) -> Iterator[Lane]:
+        lane = Lane(str(values.get("in_queue", "")), "", 0)
+        for _ in range(_MOST_LANES):
+            if (
+                found := connection.execute(self._next_lane, values | _named(lane)).first()
+            ) is None:
+                return
+            yield (lane := Lane(*found))
+
+    def _taking(self, due: sa.Select[Any], me: Any) -> sa.Executable:
+        runs = self._database.tables.runs
+        some = due.limit(sa.bindparam("room")).with_for_update(skip_locked=True, of=runs)
+        if self._database.is_sqlite:
+            chosen: sa.ColumnElement[bool] = runs.c.id.in_(some.correlate(None))
+        else:  # as a join it might be run once for each row, and so pass its limit
+            chosen = runs.c.id == sa.any_(sa.func.array(some.correlate(None).scalar_subquery()))
+        taken = sa.update(runs).where(chosen).values(owner=me)
+        return taken.returning(runs.c.id, runs.c.needs, runs.c.priority, runs.c.due_at)
+
+
+def _named(lane: Lane) -> Values:
+    return {f"lane_{name}": value for name, value in lane._asdict().items()}
