@@ -34,10 +34,11 @@ class Stop:
         except AlreadyEnded as lost:
             first = await ticket.first_result(core)
             return await self.recall(core, caller, first) if first else self._lost(lost)
-        return Stopped(run.id, won=True, status=run.status)
+        return Stopped(run.id, run.status != "failed", run.status)
 
     async def recall(self, core: Core, caller: Caller, result: str) -> Stopped:
-        return Stopped(result, won=True, status=(await row_of(core, caller, result)).status)
+        status = (await row_of(core, caller, result)).status
+        return Stopped(result, self.kind is commands.Pause or status == "cancelled", status)
 
     def _lost(self, lost: AlreadyEnded) -> Stopped:
         return Stopped(self.run_id, won=False, status=lost.ending)

@@ -85,7 +85,10 @@ class Reconcile:
         revision = await core.workflows.revision_of(execution.charter)
         written = parse_graph(revision.document, []).places()[visit.place]
         node = core.catalog.find(written.type, revision.versions[visit.place])
-        only_records = visit.stopping and self.result is None and self.output is None
+        for_good = execution.cancellation or (
+            execution.failure and not execution.charter.reports_to
+        )
+        only_records = for_good and visit.stopping and self.result is None and self.output is None
         if only_records:
             target = Target(written.key, None, (MAIN,), ResultSchema(None))
         elif node is None:

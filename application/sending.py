@@ -1,7 +1,7 @@
 """What the use cases share that have an execution decide a command."""
 
 from ..domain.commands import Caller
-from ..domain.execution.commands import Command
+from ..domain.execution.commands import Cancel, Command, Pause
 from ..domain.failures import storable
 from ..domain.refusals import InvalidInput
 from .core import Core
@@ -24,7 +24,7 @@ async def send(
         view=lambda execution: run_summary(run_row(execution, None)),
         receipts=ticket.receipts(result or run_id),
         tenant=ticket.caller.tenant,
-        insistent=ticket.conflicts > 0,
+        insistent=ticket.conflicts > 0 or isinstance(command, Cancel | Pause),
     )
     summary: RunSummary = await core.runners.send(run_id, letter)
     return summary

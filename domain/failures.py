@@ -34,6 +34,7 @@ class Failure:
     remedy: Remedy | None = None
     retryable: bool = False
     retry_after_seconds: float | None = None
+    fatal: bool = False  # nothing may handle it, since that would take an effect for undone
 
     def to_dict(self) -> dict[str, object]:
         remedy = self.remedy and {"label": self.remedy.label, "href": self.remedy.href}

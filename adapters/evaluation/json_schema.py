@@ -35,6 +35,7 @@ def checked_schema(schema: JsonObject) -> JsonObject:
 def _validator(text: str) -> Any:
     from jsonschema import SchemaError
     from referencing import Registry
+    from referencing.jsonschema import DRAFT202012
 
     kind, schema = _validator_class(), json.loads(text)
     try:
@@ -42,7 +43,10 @@ def _validator(text: str) -> Any:
     except SchemaError as error:
         place = f" at {dotted(error.absolute_path)!r}" if error.absolute_path else ""
         raise ValueError(f"not a valid JSON Schema{place}: {error.message}") from None
-    return kind(_made_safe(schema), registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    return kind(
+        _made_safe(schema, resolver), registry=Registry(), format_checker=kind.FORMAT_CHECKER
+    )
 
 
 @cache
@@ -57,16 +61,19 @@ def _validator_class() -> Any:
     return extend(jsonschema.Draft202012Validator, {"pattern": pattern})
 
 
-def _made_safe(schema: Json) -> Json:
+def _made_safe(schema: Json, resolver: Any) -> Json:
     """Without `$schema`, which would bring back the stock validator and its regex engine."""
     if isinstance(schema, list):
-        return [_made_safe(member) for member in schema]
+        return [_made_safe(member, resolver) for member in schema]
     if not isinstance(schema, dict):
         return schema
-    if isinstance(target := schema.get("$ref"), str) and not target.startswith("#"):
-        raise ValueError(f"$ref may point only into the same schema, not to {target!r:.80}")
+    if isinstance(target := schema.get("$ref"), str):
+        try:
+            resolver.lookup(target)  # its registry is empty, so this fetches nothing
+        except Exception:
+            raise ValueError(f"$ref {target!r:.80} leads to nothing in the same schema") from None
     if "patternProperties" in schema:
         raise ValueError("`patternProperties` is not supported; use `propertyNames`")
     if isinstance(written := schema.get("pattern"), str):
         compile_regex(written, False)
-    return {key: _made_safe(member) for key, member in schema.items() if key != "$schema"}
+    return {key: _made_safe(member, resolver) for key, member in schema.items() if key != "$schema"}

@@ -6,9 +6,15 @@ from typing import Any
 from ...domain.events import Event
 from ...domain.execution.bindings import ItemBindings
 from ...domain.execution.decide.results import within_limits
-from ...domain.execution.events import ScopeOpened, ScopeReopened, UnitComputed, UnitRejected
+from ...domain.execution.events import (
+    MessageSetAside,
+    ScopeOpened,
+    ScopeReopened,
+    UnitComputed,
+    UnitRejected,
+)
 from ...domain.execution.visit import Unit
-from ...domain.failures import Failure
+from ...domain.failures import Failure, storable
 from ...domain.flow.bounds import Bounds
 from ...domain.flow.waiting import open_wait
 from ...domain.items import MAIN, Answer, Emission
@@ -16,7 +22,7 @@ from ...domain.waitpoint import Waitpoint
 from .answers import AnswerBuilder
 from .computing import Step, failure_of
 from .context import Input, PassContext, inputs_at
-from .replies import ActionFailed, Keep, Outputs
+from .replies import Keep, Outputs
 
 _OUTPUT_BY_RESOLUTION = {"timed_out": "timeout", "cancelled": "cancelled"}
 
@@ -24,7 +30,7 @@ _OUTPUT_BY_RESOLUTION = {"timed_out": "timeout", "cancelled": "cancelled"}
 def wait_step(step: Step) -> list[Event]:
     execution, unit = step.lineage.execution, step.visit.units.get(step.unit)
     if unit is not None and unit.woken_by is not None:
-        return [answered(step, _reply_to(step, execution.waitpoints[unit.woken_by]))]
+        return [_on_waking(step, execution.waitpoints[unit.woken_by])]
     terms = ask_handler(step)
     if isinstance(terms, UnitRejected):
         return [terms]
@@ -39,7 +45,7 @@ def loop_step(step: Step, bounds: Bounds) -> Event:
     unit, index = visit.units.get(step.unit), step.unit // visit.width
     if unit is not None and unit.scope is not None:
         if unit.returned is None:
-            return ScopeReopened(unit.scope)
+            return ScopeReopened(unit.scope, unit.pardoned)
         try:
             output = _after_a_pass(step, unit) if unit.returned else MAIN
         except Exception as error:
@@ -84,15 +90,15 @@ def _computed(step: Step, answer: Answer) -> UnitComputed:
     return UnitComputed(step.visit.id, step.unit, answer)
 
 
-def _reply_to(step: Step, woken: Waitpoint) -> object:
+def _on_waking(step: Step, woken: Waitpoint) -> Event:
     if output := _OUTPUT_BY_RESOLUTION.get(woken.resolution or ""):
-        return Outputs({output: [Keep()]})
+        return answered(step, Outputs({output: [Keep()]}))
     # One that came early was checked against every wait that it might be for, not this one.
     schema = woken.terms.schema if woken.resolution == "answered" else None
     if schema and (wrong := step.ports.check_schema(schema, woken.payload or {})):
-        return ActionFailed(f"the payload does not fit its schema: {wrong}", kind="rejected")
+        return MessageSetAside(woken.id, storable(f"an early payload was set aside: {wrong}"))
     reply = step.station.node.woken
-    return reply(woken) if reply else woken.payload
+    return answered(step, reply(woken) if reply else woken.payload)
 
 
 def _after_a_pass(step: Step, unit: Unit) -> str | None:

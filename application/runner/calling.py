@@ -11,7 +11,7 @@ from ...domain.items import MAIN
 from ...domain.refusals import Refusal
 from ..nodes.computing import Step, failure_of
 from ..nodes.parking import answered, ask_handler, passed_on, rejected
-from ..nodes.replies import ChildRun, Keep, Outputs
+from ..nodes.replies import ChildRun, Keep, NewItem, Outputs
 from ..opening import Opening, admit_input
 from ..streams import Stream
 from ..workflows import Workflows
@@ -27,9 +27,9 @@ async def call_step(
         if into is None:
             return [passed_on(step, MAIN, unit.returned)], None
         results = [execution.items[number].data for number in unit.returned]
-        return [answered(step, Outputs({MAIN: results}))], None
+        return [answered(step, Outputs({MAIN: results or [NewItem(None)]}))], None
     if unit is not None and unit.child is not None:
-        return [order_retry(execution, unit.child)], None
+        return [order_retry(execution, unit.child, unit.pardoned)], None
     asked = ask_handler(step)
     if isinstance(asked, UnitRejected):
         return [asked], None

@@ -19,7 +19,7 @@ class Letter:
     view: Callable[[Execution], Any] | None = None
     receipts: Sequence[Receipt] = ()
     tenant: str | None = None  # None when the engine itself has sent it
-    insistent: bool = False  # it has lost a race before
+    insistent: bool = False  # it must not lose a race, or not again
     durable: bool = True  # false for a pure result, which is computed again rather than kept
     errands: Sequence[asyncio.Task[None]] = ()  # those that its commit gave rise to
 

@@ -17,8 +17,10 @@ from typing import TYPE_CHECKING
 from ...domain.attempt import Lost
 from ...domain.commands import Receipt
 from ...domain.definition.revision import Revision
+from ...domain.events import Event
 from ...domain.execution.commands import Command, ReportResult, cancels
 from ...domain.execution.decide import decide
+from ...domain.execution.snapshot import bulk
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
 from ..commit import (
@@ -28,7 +30,7 @@ from ..commit import (
     StorageUnavailable,
     VersionConflict,
 )
-from ..ports import Transaction
+from ..ports import Loaded, Transaction
 from ..streams import Stream
 from .bell import Bell
 from .call import Call
@@ -44,6 +46,7 @@ log = logging.getLogger("enactor")
 _RIDE_ALONG_SECONDS = 0.25
 _PAUSE_AFTER_CONFLICT_SECONDS = 0.02
 _REBASES = 20
+_GAP_SECONDS, _LONGEST_GAP_SECONDS = 0.05, 120.0
 
 
 class Runner:
@@ -57,6 +60,7 @@ class Runner:
         self._driver: Driver | None = None
         self._transaction: tuple[Call, Letter, Transaction] | None = None
         self._riding_since: float | None = None
+        self._gap_seconds = _GAP_SECONDS
         self._stale = False
         self._summoned = False
         self.driving = False
@@ -176,6 +180,14 @@ class Runner:
 
     async def _refresh(self) -> None:
         journal, self._stale = self._ports.journal, False
+        if not self.driving and (tenants := {e.tenant for e in self._inbox if e.insistent}):
+            row = await self._ports.directory.run(self.run_id)
+            if (
+                row
+                and row.owner not in (None, self._runners.worker_id)
+                and tenants & {None, row.tenant}
+            ):
+                await journal.interrupt(self.run_id)
         stream = self._stream or self._runners.parked.take(self.run_id)
         if stream is None:
             loaded = await journal.execution(self.run_id, whole=False)
@@ -188,10 +200,6 @@ class Runner:
         if stream is None:
             return
         self.driving &= stream.execution.owner == self._runners.worker_id
-        elsewhere = stream.execution.owner not in (None, self._runners.worker_id)
-        if elsewhere and any(letter.insistent for letter in self._inbox):
-            await journal.interrupt(self.run_id)
-            await stream.catch_up(journal)
 
     async def _driver_if_ours(self, stream: Stream, summoned: bool) -> Driver | None:
         worker, execution = self._runners.worker, stream.execution
@@ -285,11 +293,22 @@ class Runner:
         if lost > 1 and not ours:
             await journal.interrupt(self.run_id)
         news = await journal.events_after(self.run_id, before)
-        if ours and news.version > before and not news.state:  # interrupted, so leave a gap
-            await asyncio.sleep(_PAUSE_AFTER_CONFLICT_SECONDS)
-            news = await journal.events_after(self.run_id, before)
+        if ours and news.version > before and not news.state:
+            news = await self._leave_a_gap(stream, before)
         self._bell.ring()
         return stream.rebase(append, news)
+
+    async def _leave_a_gap(self, stream: Stream, version: int) -> Loaded[list[Event]]:
+        """Whoever interrupted has to load the run first, and if it comes again needs longer."""
+        left = min(self._gap_seconds * (1 + bulk(stream.execution) / 250), _LONGEST_GAP_SECONDS)
+        pause = 0.001
+        while True:
+            await asyncio.sleep(pause)
+            left, pause = left - pause, min(2 * pause, _GAP_SECONDS)
+            news = await self._ports.journal.events_after(self.run_id, version)
+            if news.state or left <= 0:
+                self._gap_seconds = _GAP_SECONDS if news.state else 2 * self._gap_seconds
+                return news
 
     async def _start_over(self, error: VersionConflict | StorageError) -> None:
         was_new = self._stream is not None and self._stream.version <= 1

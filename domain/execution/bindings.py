@@ -19,9 +19,9 @@ class Lineage:
 
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
-        self._found: dict[int | None, tuple[dict[int, int], int]] = {}
+        self._found: dict[object, tuple[dict[int, int], int]] = {}
 
-    def ancestor(self, item: int, among: Iterable[int], visit: int | None, name: str) -> int:
+    def ancestor(self, item: int, among: Iterable[int], visit: object, name: str) -> int:
         if visit not in self._found:
             candidates = {candidate: candidate for candidate in among}
             self._found[visit] = candidates, min(candidates)
@@ -93,7 +93,7 @@ class ItemBindings:
         if len(visit.emitted) == 1:
             return visit.emitted[0][2]
         among = (item for _, _, item in visit.emitted)
-        return self._lineage.ancestor(self._item, among, visit.id, repr(node))
+        return self._lineage.ancestor(self._item, among, (visit.id, len(visit.emitted)), repr(node))
 
     def _trigger_item(self) -> int:
         items = self._lineage.execution.scopes[ROOT_SCOPE].items

@@ -69,6 +69,7 @@ class ScopeReopened(Event):
     """A scope that failed goes on. What had finished in it stays finished."""
 
     scope: int
+    pardon: bool = False  # a person has asked, so even what is not retryable is tried again
 
 
 @event("scope.failing")
@@ -168,6 +169,14 @@ class ReconciliationRequired(Event):
 @event("inbox.message_kept")
 class MessageKept(Event):
     message: Message
+
+
+@event("inbox.message_set_aside")
+class MessageSetAside(Event):
+    """One that came early does not fit the wait that took it, which will be opened afresh."""
+
+    waitpoint: int
+    why: str
 
 
 @event("inbox.token_used")

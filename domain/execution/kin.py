@@ -28,6 +28,7 @@ class Order:
     stance: Stance = "run"
     round: int = 0  # each new one asks a child that failed to go on from there
     by: str | None = None
+    pardon: bool = False  # a person has asked for this round
 
 
 @dataclass(frozen=True, slots=True)

@@ -145,7 +145,16 @@ class Execution:
 
     @property
     def paused(self) -> bool:
-        return self.pause is not None or bool(self.holds)
+        return self.asked_to_pause or bool(self.holds)
+
+    @property
+    def asked_to_pause(self) -> bool:
+        """A child winds down with its parent even so, and is paused again if it is retried."""
+        return self.pause is not None and self.kin.order.stance != "stop"
+
+    @property
+    def may_be_retried(self) -> bool:
+        return self.ending == "failed" and bool(self.charter.reports_to) and not self.cancellation
 
     @property
     def must_stop(self) -> bool:
@@ -171,7 +180,7 @@ class Execution:
             self.open_attempts
             or self.untidy_visits
             or (self.startable_visits and not self.paused)
-            or (self.idle_scopes and not (self.pause and ROOT_SCOPE in self.idle_scopes))
+            or (self.idle_scopes and not (self.asked_to_pause and ROOT_SCOPE in self.idle_scopes))
             or self.inbox.matchable
             or self.kin.returning
             or self.must_stop
@@ -222,8 +231,7 @@ class Execution:
         """Whether nothing is left to do or to find out."""
         if not self.ending or self.owner or self.unknown or self.contradicted or self.kin.errands:
             return False
-        may_be_retried = self.ending == "failed" and self.charter.reports_to
-        return not (may_be_retried or self.kin.moving or self.kin.doubtful)
+        return not (self.may_be_retried or self.kin.moving or self.kin.doubtful)
 
     def visit_of(self, scope: Scope, node: str) -> Visit | None:
         visit_id = scope.visits.get(node)

@@ -44,6 +44,7 @@ class Unit:
     doubts: tuple[int, ...] = ()  # attempts that may have taken effect
     waitpoint: int | None = None
     ruling: Ruling | None = None  # a person's, in place of the node's on_error
+    pardoned: bool = False  # a person has had it retried, and it has yet to pass that inwards
     woken_by: int | None = None  # the waitpoint whose resolution it has yet to answer with
     scope: int | None = None  # its latest pass through a body
     passes: int = 0

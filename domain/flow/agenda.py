@@ -1,6 +1,7 @@
 """What happens next. Bookkeeping always comes before work, so nothing starts after a failure."""
 
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 
 from ..definition.plan import Plan
 from ..events import Event
@@ -23,7 +24,8 @@ def bookkeeping(
             if visit.stopping:
                 yield from ending.wind_down(execution, visit, now)
             elif visit.spoiled:
-                yield from failing.fail_scope(execution, plan, visit, visit.spoiled, now)
+                spoiled = replace(visit.spoiled, fatal=True, retryable=False)
+                yield from failing.fail_scope(execution, plan, visit, spoiled, now)
             elif visit.failed:
                 yield from recovery.recover(execution, plan, visit, now, chance())
             else:
@@ -34,7 +36,7 @@ def bookkeeping(
         elif kin.returning:
             yield family.take_back(execution, kin.children[next(iter(kin.returning))])
         elif execution.idle_scopes and not (
-            execution.pause and ROOT_SCOPE in execution.idle_scopes
+            execution.asked_to_pause and ROOT_SCOPE in execution.idle_scopes
         ):
             scope = execution.scopes[next(iter(execution.idle_scopes))]
             step = ending.end_scope if scope.visits or scope.failure else routing.enter_scope

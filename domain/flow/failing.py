@@ -64,7 +64,7 @@ def _loop_that_fails_too(
     loop = execution.visits[scope.visit]
     node = plan.nodes[loop.place]
     retries = failure.retryable and loop.units[scope.unit].tries < node.retry.attempts
-    return None if retries or node.handles_failures else loop
+    return None if retries or (node.handles_failures and not failure.fatal) else loop
 
 
 def _owes_a_closing(execution: Execution, plan: Plan, scope: Scope) -> bool:

@@ -12,12 +12,12 @@ from ..failures import Failure, storable
 
 def order(execution: Execution, child_id: str, stance: Stance, by: str | None = None) -> Event:
     last = execution.kin.children[child_id].order
-    return ChildOrdered(child_id, Order(last.number + 1, stance, last.round, by))
+    return ChildOrdered(child_id, Order(last.number + 1, stance, last.round, by, last.pardon))
 
 
-def order_retry(execution: Execution, child_id: str) -> Event:
+def order_retry(execution: Execution, child_id: str, pardon: bool) -> Event:
     last = execution.kin.children[child_id].order
-    return ChildOrdered(child_id, Order(last.number + 1, "run", last.round + 1))
+    return ChildOrdered(child_id, Order(last.number + 1, "run", last.round + 1, pardon=pardon))
 
 
 def take_back(execution: Execution, child: Child) -> Event:

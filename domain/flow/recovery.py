@@ -23,6 +23,8 @@ def recover(
     on_error = unit.ruling or node.written.on_error
     if unit.doubts and (final or _key_has_changed(execution, unit)):
         yield ReconciliationRequired(visit.id, unit.id)
+    elif fatal := next((why for why in failures.values() if why.fatal), None):
+        yield from fail_scope(execution, plan, visit, fatal, now)
     elif not final:
         asked = max(why.retry_after_seconds or 0.0 for why in failures.values())
         deadline = now + node.retry.delay_seconds(unit.tries, asked, chance)

@@ -51,7 +51,7 @@ def _follow_family(cli: Moving, run_id: str, deadline: float) -> None:
 
     def follow(run_id: str) -> Run:
         left = None if deadline == math.inf else max(deadline - time.monotonic(), 0)
-        return cli.output.follow(engine, run_id, left)
+        return cli.output.follow(engine, run_id, left, patient=cli.patient)
 
     run = follow(run_id)
     if run.ancestry:

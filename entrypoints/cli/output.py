@@ -64,7 +64,9 @@ class Output:
             ]
             self.show({"error": {"kind": error.kind, "message": str(error)}, "problems": found}, "")
 
-    def follow(self, engine: Engine, run_id: str, timeout_seconds: float | None) -> Run:
+    def follow(
+        self, engine: Engine, run_id: str, timeout_seconds: float | None, *, patient: bool = True
+    ) -> Run:
         """Wait for a run as `engine.wait` does, drawing it as it goes when someone is watching."""
         watched = self._console.is_terminal and not self._wants_json
         live = Live(console=self._console, transient=True, auto_refresh=False) if watched else None
@@ -76,6 +78,9 @@ class Output:
                 run = engine.wait(run_id, max(min(step, deadline - time.monotonic()), 0))
                 times_out = run.due_at is not None and run.due_at.timestamp() <= horizon
                 parked = run.at_rest and not (times_out and time.time() < horizon + step)
+                parked |= (
+                    not (patient or times_out) and run.status == "waiting" and bool(run.due_at)
+                )
                 if parked or run.missing_actions or time.monotonic() >= deadline:
                     return run
                 if live:

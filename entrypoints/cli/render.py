@@ -98,7 +98,11 @@ def describe_wait(wait: Wait, *, detail: bool) -> Iterable[str]:
         for each in wait.decisions:
             yield f"  {each.by} {'approved' if each.approved else 'rejected'} {each.reason or ''}"
     if how := _HOW_TO_ANSWER.get(wait.kind):
-        yield "  " + how.format(id=wait.id, run=wait.run, title=shlex.quote(wait.title or ""))
+        yield (
+            "  "
+            + how.format(id=wait.id, run=wait.run, title=shlex.quote(wait.title or ""))
+            + "".join(f" --role {shlex.quote(role)}" for role in wait.roles[:1])
+        )
 
 
 def describe_doubt(doubt: UnknownOutcome) -> Iterable[str]:

@@ -1,5 +1,6 @@
 """Commands that start, stop and settle runs."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -32,13 +33,12 @@ def run(
     with reading(file) as document:  # once, since it may be a pipe
         cli.engine.validate(document)
     items, about = given_items(input_), admit_subject(given_value(subject, "--subject"))
-    ended = drive(
+    _see_through(
         cli,
         lambda: cli.engine.start(
             document, items, command_id=cli.command_id, trigger=trigger, subject=about
         ),
     )
-    _exit_as(cli, ended)
 
 
 @command
@@ -54,7 +54,7 @@ def start(
 ) -> None:
     """Run a published workflow. Exits as `run` does, or with --detach 0."""
     items, about = given_items(input_), given_value(subject, "--subject")
-    ended = drive(
+    _see_through(
         cli,
         lambda: cli.engine.start(
             workflow,
@@ -67,7 +67,6 @@ def start(
             priority=priority,
         ),
     )
-    _exit_as(cli, ended)
 
 
 @command
@@ -85,7 +84,7 @@ def resume(
             return found
         return cli.engine.resume(run_id, failed=failed, command_id=cli.command_id)
 
-    _exit_as(cli, drive(cli, go_on))
+    _see_through(cli, go_on)
 
 
 @command
@@ -132,7 +131,9 @@ def reconcile(
     )
 
 
-def _exit_as(cli: Moving, run: Run) -> None:
+def _see_through(cli: Moving, begin: Callable[[], Run]) -> None:
+    cli.patient = True
+    run = drive(cli, begin)
     raise typer.Exit(0 if cli.detach else EXIT_BY_STATUS.get(run.status, EXIT_PARKED))
 
 

@@ -73,6 +73,8 @@ class Moving(Writing):
         str | None, typer.Option(metavar="DURATION", help="Stop following the run after this long.")
     ] = None
 
+    patient: bool = field(default=False, init=False)  # whether it sits through a long delay
+
     @property
     def worker(self) -> Literal[False, "own"]:
         return False if self.detach else "own"

@@ -111,6 +111,8 @@ class EngineBase:
         other._caller = Caller(
             caller.tenant if tenant is None else tenant,
             caller.actor if actor is None else actor,
-            (roles,) if isinstance(roles, str) else tuple(roles),
+            tuple(roles)
+            if isinstance(roles, Iterable) and not isinstance(roles, str)
+            else (roles,),
         )
         return other

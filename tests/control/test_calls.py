@@ -211,3 +211,9 @@ def test_recursion_that_ends_is_fine(rehearsal):
     )
     rehearsal.publish(graph)
     assert rehearsal.run("test", {"n": 20}).output == [{"n": 0}]
+
+
+def test_an_item_whose_child_gave_nothing_goes_on_if_the_result_was_to_sit_beside_it(rehearsal):
+    rehearsal.publish(line("child", it="stop"))
+    run = rehearsal.run(line(it=call("child", into="found")), {"n": 1})
+    assert run.output == [{"n": 1, "found": None}]

@@ -82,15 +82,6 @@ def test_a_child_that_is_cancelled_between_tries_does_nothing_more(stage):
     assert len(charge.calls) == 1
 
 
-def test_a_signal_to_a_child_between_tries_is_kept(stage):
-    stage.stub("fetch", BUSY, None, retry=ONE_TRY)
-    stage.publish(line("child", fetch="fetch", wait=signal()))
-    run = stage.start(line(it=call("child", retry={"attempts": 2, "backoff": "1m"})))
-    stage.settle()
-    stage.signal(stage.get(run.id).children[0].id, "go", {"n": 1})
-    assert stage.wait(run.id).output == [{"n": 1}]
-
-
 def test_a_callback_that_is_answered_between_a_loops_tries_is_kept(stage):
     stage.stub("other", BUSY, None, retry=ONE_TRY)
     inner = beside_a_failure(link="callback.create", wait=callback())
@@ -138,18 +129,6 @@ def test_an_early_answer_that_does_not_fit_its_own_wait_leaves_it_open(stage):
     assert stage.wait(run.id).status == "waiting"
 
 
-def test_a_stop_in_every_pass_is_a_clean_stop_for_the_node_that_closes_the_books(stage):
-    log = stage.stub("log")
-    stopping = for_each(body(stop=node("stop", {"message": "nothing to do"})))
-    stage.run(line(each=stopping, log=node("log", run_on_failure=True)))
-    assert log.calls == []
-
-
 def test_a_schema_that_no_payload_could_fit_is_refused_at_publishing(rehearsal):
     with pytest.raises(InvalidDefinition):
         rehearsal.publish(line(it=signal(schema={"$ref": "#/$defs/misspelt"})))
-
-
-def test_an_emit_that_is_repeated_gives_its_first_result(stage):
-    stage.run(line(it=node("wait.event", {"event": "paid", "match": {}})))
-    assert stage.emit("paid", command_id="once") == stage.emit("paid", command_id="once")

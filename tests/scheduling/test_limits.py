@@ -11,6 +11,7 @@ from enactor import InvalidDefinition, InvalidInput, StorageUnavailable, action
 from enactor.adapters.storage.permits import SqlPermits
 from support import holding_worker
 from support.graphs import line, node, signal
+from support.sql import execute
 from support.waiting import until
 
 BY_CUSTOMER = {"concurrency": 1, "key": "{{ item.customer }}"}
@@ -76,7 +77,7 @@ def test_a_rate_limit_holds_in_every_window_and_wastes_none(stage, where):
     assert times == [0, 30, 30, 60, 90, 90, 120, 150]
 
 
-def test_runs_at_a_limit_take_no_room_from_others_and_go_by_priority(open_engine):
+def test_runs_at_a_limit_take_no_room_from_others_and_go_by_priority(open_engine, db_url):
     may_end, order = threading.Event(), []
     step = action("step")(
         lambda params, ctx: order.append(ctx.item["n"]) or (may_end.wait(20) and None)
@@ -84,6 +85,7 @@ def test_runs_at_a_limit_take_no_room_from_others_and_go_by_priority(open_engine
     engine = open_engine(step, max_runs=2)
     engine.publish(line(a="step") | {"limits": {"concurrency": 1}})
     runs = [engine.start("test", {"n": n}, priority=n // 3) for n in range(4)]
+    until(lambda: execute(db_url, "SELECT count(blocked_on) FROM {enactor}_runs") == [3])
     assert engine.run(line("other", a="output"), timeout=20).status == "completed"
     may_end.set()
     assert {engine.wait(run.id, timeout=20).status for run in runs} == {"completed"}

@@ -73,12 +73,13 @@ def test_a_payload_that_fails_its_schema_is_refused_and_the_wait_stays_open(stag
     assert stage.wait(run.id).output == [{"amount": 10}]
 
 
-def test_an_early_payload_that_could_not_be_checked_fails_its_item(rehearsal):
+def test_an_early_payload_that_could_not_be_checked_is_set_aside_visibly(rehearsal):
     graph = line(gate=signal("open"), it=signal("for-{{ item.id }}", schema=AMOUNT))
     run = rehearsal.run(graph, {"id": 7})
     rehearsal.signal(run.id, "for-7", {})
     rehearsal.signal(run.id, "open")
-    assert "'amount' is a required property" in rehearsal.wait(run.id).error.message
+    visit = rehearsal.wait(run.id).visit("it")
+    assert visit.status == "waiting" and "set aside: 'amount' is a required" in visit.message
 
 
 def test_a_signal_to_a_finished_unknown_or_foreign_run_is_refused(stage):

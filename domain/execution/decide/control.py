@@ -30,7 +30,8 @@ def refuse_if_ended(execution: Execution) -> None:
 
 def pause(execution: Execution, halt: Halt) -> Iterator[Event]:
     """Attempts in flight are left to finish, since stopping one could only make it unknown."""
-    refuse_if_ended(execution)
+    if not execution.may_be_retried:
+        refuse_if_ended(execution)
     # A person's own pause replaces the parent's, so that resuming the parent does not lift it.
     if execution.pause is None or (execution.pause.inherited and not halt.inherited):
         yield events.ExecutionPaused(halt)
@@ -48,6 +49,9 @@ def resume(execution: Execution, command: Resume, at: float) -> Iterator[Event]:
 
 def cancel(execution: Execution, revision: Revision, halt: Halt) -> Iterator[Event]:
     """All in one commit, so that it needs no worker, and no result can come in between."""
+    if execution.may_be_retried:  # it stays failed, but now for good
+        yield events.ExecutionCancelled(halt)
+        return
     refuse_if_ended(execution)
     yield events.ExecutionCancelled(halt)
     for number in list(execution.open_attempts):
@@ -69,8 +73,8 @@ def obey(execution: Execution, revision: Revision, order: Order, at: float) -> I
     if order.number <= last.number:
         return
     yield events.OrderReceived(order)
-    if order.round > last.round and execution.ending == "failed":
-        yield events.ScopeReopened(ROOT_SCOPE)
+    if order.round > last.round and execution.may_be_retried:
+        yield events.ScopeReopened(ROOT_SCOPE, order.pardon)
     if execution.ending:
         return
     if order.stance == "cancel":
@@ -79,7 +83,7 @@ def obey(execution: Execution, revision: Revision, order: Order, at: float) -> I
     elif order.stance == "pause":
         halt = Halt(order.by, "the run that called it was paused", at, inherited=True)
         yield from pause(execution, halt)
-    elif execution.pause and (execution.pause.inherited or order.stance == "stop"):
+    elif execution.pause and execution.pause.inherited:
         yield from _lift_pause(execution, order.by, at)
 
 

@@ -77,7 +77,8 @@ def _errand_done(execution: Execution, done: events.ErrandDone) -> None:
 def _await(execution: Execution, child: Child) -> None:
     visit = execution.visits[child.visit]
     unit = visit.take(child.unit)
-    unit.child, unit.tries, unit.failures = child.id, unit.tries + 1, None
+    unit.child, unit.tries = child.id, unit.tries + 1
+    unit.failures, unit.pardoned = None, False
     execution.kin.awaited[child.id] = None
     reindex(execution, visit)
 

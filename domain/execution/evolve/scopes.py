@@ -96,7 +96,7 @@ def _reopened(execution: Execution, reopened: events.ScopeReopened) -> None:
     else:
         loop = execution.visits[scope.visit]
         unit = loop.take(scope.unit)
-        unit.tries, unit.failures = unit.tries + 1, None
+        unit.tries, unit.failures, unit.pardoned = unit.tries + 1, None, False
         reindex(execution, loop)
     for node, visit_id in list(scope.visits.items()):
         visit = execution.visits[visit_id]
@@ -104,7 +104,7 @@ def _reopened(execution: Execution, reopened: events.ScopeReopened) -> None:
             visit = execution.visits[visit.supersedes]
             scope.visits[node] = visit.id
         if visit.stopping:
-            _reopen_visit(execution, visit)
+            _reopen_visit(execution, visit, reopened.pardon)
         elif visit.skip and visit.skip.reason == "upstream_failed":
             del scope.visits[node]
     mark(execution.idle_scopes, scope.id, not scope.open)
@@ -117,14 +117,17 @@ def _stop_visits(execution: Execution, scope: Scope, awaits_evidence: bool) -> N
         reindex(execution, visit)
 
 
-def _reopen_visit(execution: Execution, visit: Visit) -> None:
+def _reopen_visit(execution: Execution, visit: Visit, pardon: bool) -> None:
     if not visit.inputs:  # it was refused its items, and would be again
         visit.spoiled = visit.failure
     visit.finished_at = visit.skip = visit.failure = None
     enter(execution, visit)
     for unit in visit.units.values():
         if unit.state in ("abandoned", "held"):
-            unit.tries, unit.ruling = 0, None
-            visit.move(unit, "due")
+            if pardon or all(why.retryable for why in (unit.failures or {}).values()):
+                unit.tries, unit.ruling, unit.pardoned = 0, None, pardon
+                visit.move(unit, "due")
+            else:
+                visit.move(unit, "failed")
     visit.stopping = visit.awaits_evidence = False
     reindex(execution, visit)

@@ -83,7 +83,7 @@ def _held(execution: Execution, held: events.UnitHeld) -> None:
 def _resumed(execution: Execution, resumed: events.UnitResumed) -> None:
     visit, unit = unit_of(execution, resumed.visit, resumed.unit)
     if resumed.ruling == "retry":
-        unit.tries = 0
+        unit.tries, unit.pardoned = 0, True
     else:
         unit.ruling = resumed.ruling
     move(execution, visit, unit, "due" if resumed.ruling == "retry" else "failed")

@@ -3,6 +3,7 @@
 import heapq
 
 from ... import waitpoint
+from ...items import Remarks
 from ...messages import is_event_key
 from ...waitpoint import RETRIES, TIMERS, VoteCast, Waitpoint, WaitpointOpened, WaitpointResolved
 from .. import events
@@ -50,7 +51,8 @@ def _resolved(execution: Execution, resolved: WaitpointResolved) -> None:
         inbox.stop_listening(parked.id, terms.keys)
         if resolved.message is not None:
             parked.payload = inbox.consume(resolved.message).payload
-        if terms.key and inbox.tokens.get(terms.key) == "open":
+        # One that a failure has closed may be opened again, so an answer is still kept for it.
+        if terms.key and inbox.tokens.get(terms.key) == "open" and resolved.resolution != "closed":
             inbox.tokens[terms.key] = "lapsed"
         unit.woken_by = None if resolved.resolution == "closed" else parked.id
         visit.asserted |= terms.kind == "handoff" and resolved.resolution == "approved"
@@ -66,6 +68,16 @@ def _message_kept(execution: Execution, kept: events.MessageKept) -> None:
         inbox.heard[message.id] = None
     inbox.keep(message)
     execution.stored_bytes += message.size_bytes
+
+
+@applies(events.MessageSetAside)
+def _set_aside(execution: Execution, aside: events.MessageSetAside) -> None:
+    parked, tokens = execution.waitpoints[aside.waitpoint], execution.inbox.tokens
+    visit, unit = unit_of(execution, parked.visit, parked.unit)
+    unit.woken_by = None
+    visit.remarks.append(Remarks(aside.why))
+    if parked.terms.key in tokens:
+        tokens[parked.terms.key] = "open"
 
 
 @applies(events.TokenUsed)
