@@ -38,13 +38,13 @@ class Claims:
         lane = [runs[name] for name in Lane._fields]
         given = [sa.bindparam(f"lane_{column.name}", type_=column.type) for column in lane]
         self._take_from_lane = self._taking(due.where(*map(operator.eq, lane, given)), me)
-        # One seek for each lane, however many runs are in it.
+        # One seek for each lane, however many runs are in it. `+ 0` keeps it off the due index.
         self._next_lane = (
             sa.select(*lane)
             .where(
                 *wanted,
                 runs.due_at + 0 <= sa.bindparam("now"),
-                sa.tuple_(*lane) > sa.tuple_(*given),
+                sa.tuple_(*lane[by_queue:]) >= sa.tuple_(*given[by_queue:]),
             )
             .order_by(*lane, runs.due_at)
             .limit(1)
@@ -76,13 +76,13 @@ class Claims:
         return [(row.id, row.needs) for row in taken]
 
     def _lanes(self, connection: sa.Connection, values: Values) -> Iterator[Lane]:
-        lane = Lane(str(values.get("in_queue", "")), "", 0)
+        start = Lane("", "", 0)
         for _ in range(_MOST_LANES):
-            if (
-                found := connection.execute(self._next_lane, values | _named(lane)).first()
-            ) is None:
+            found = connection.execute(self._next_lane, values | _named(start)).first()
+            if found is None:
                 return
             yield (lane := Lane(*found))
+            start = lane._replace(priority=lane.priority + 1)  # `>` would read through the lane
 
     def _taking(self, due: sa.Select[Any], me: Any) -> sa.Executable:
         runs = self._database.tables.runs

@@ -35,14 +35,15 @@ class SqlPermits:
         stray = (permits.worker == me) & ~listed.self_group()
         self._waste = (permits.worker.is_not(None) & (stray | ~alive)) | (permits.expires_at <= now)
         at_gate = runs.blocked_on == sa.bindparam("gate")
-        self._top_priority = sa.select(sa.func.max(runs.priority)).where(
-            at_gate, runs.priority < sa.bindparam("below")
-        )
+        lower = sa.select(runs.priority).where(at_gate, runs.priority < sa.bindparam("below"))
+        self._top_priority = lower.order_by(runs.priority.desc()).limit(1)
+        priority = sa.bindparam("priority", type_=sa.Integer)
         self._waiters = (
             sa.select(runs.id, runs.due_at)
-            .where(at_gate, runs.priority == sa.bindparam("priority"))
+            # With `=`, PostgreSQL may choose to read all runs in the order of their ids.
+            .where(at_gate, runs.priority.between(priority, priority))
             .where(runs.due_at.is_(None) | (runs.due_at > now - _KEEPS_ITS_PLACE_SECONDS))
-            .order_by(runs.id)
+            .order_by(runs.priority, runs.id)
             .limit(sa.bindparam("most"))
         )
         blocked = sa.update(tables.runs).where(

@@ -20,7 +20,7 @@ class Gatekeeper:
         self._ports, self._worker, self._woke = ports, worker, woke
         self._held: set[str] = set()
         self._to_give_back: list[str] = []
-        self._to_wake: set[Gate] = set()
+        self._to_wake: dict[Gate, None] = {}
         self._turn = asyncio.Lock()
         self._tidying: asyncio.Task[None] | None = None
 
@@ -44,7 +44,7 @@ class Gatekeeper:
 
     def now_blocked_on(self, gate: Gate) -> None:
         """Room may have been made between the refusal and the commit that says so."""
-        self._to_wake.add(gate)
+        self._to_wake[gate] = None
         self._tidy_soon()
 
     async def sweep(self) -> None:
@@ -67,7 +67,7 @@ class Gatekeeper:
                     if self._to_give_back:
                         await self._exchange(None)
                     if self._to_wake:
-                        gate, now = self._to_wake.pop(), self._ports.clock.now()
+                        gate, now = self._to_wake.popitem()[0], self._ports.clock.now()
                         self._tell(await self._ports.permits.wake(gate, now))
         except StorageError as error:
             log.warning("permits are left to the next sweep: %s", error)

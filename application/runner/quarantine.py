@@ -13,7 +13,7 @@ class Quarantine:
         self.handlers = 0
         self._holder: Bell | None = None
         self._since, self._occupied = 0.0, False
-        self._waiting: set[Bell] = set()
+        self._waiting: dict[Bell, None] = {}
 
     def admits(self, claimant: Bell, suspect: bool) -> bool:
         if self._holder is None and not suspect:
@@ -28,7 +28,7 @@ class Quarantine:
             its_turn = self._holder is claimant and not self._occupied
             admitted = its_turn and (overdue or not self.handlers)
         if not admitted:
-            self._waiting.add(claimant)
+            self._waiting[claimant] = None
         return admitted
 
     def began(self, suspect: bool) -> None:
@@ -50,4 +50,4 @@ class Quarantine:
     def _open(self) -> None:
         self._holder, self._occupied = None, False
         while self._waiting:
-            self._waiting.pop().ring()
+            self._waiting.popitem()[0].ring()

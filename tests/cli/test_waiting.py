@@ -83,3 +83,17 @@ def test_the_follow_up_example():
     shown = subprocess.check_output([sys.executable, EXAMPLES / "follow_up.py"], text=True)
     assert [shown.count(f"to {name}:") for name in ("north", "south", "west")] == [0, 1, 2]
     assert "north: cancelled" in shown
+
+
+def test_unknown_outcomes_are_listed_and_a_queued_run_tells_its_place(enactor, ask, save, shop):
+    enactor("publish", save(line(charge=node("shop.charge", {"order": "{{ item.id }}"}))))
+    assert enactor("outcomes").stdout == "There are none.\n"
+    queued = [
+        ask("start", "test", "--input", '{"id": 7}', "--detach", "--queue", "bulk", "--priority", p)
+        for p in ("0", "5")
+    ]
+    assert "number 2 in the queue 'bulk'" in enactor("runs", "show", queued[0]["id"]).stdout
+    Path("reply-is-lost").touch()
+    parked = ask("resume", queued[0]["id"], exits=3)
+    assert ask("outcomes") == parked["unknown"]
+    assert 'as shop.charge with {"order": 7}' in enactor("outcomes").stdout
