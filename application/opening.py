@@ -7,7 +7,14 @@ from dataclasses import dataclass, replace
 from ..domain import limits
 from ..domain.commands import Caller, check_identifier
 from ..domain.definition.event_patterns import read_patterns
-from ..domain.definition.quotas import DEFAULT_QUEUE, Gate, read_priority, read_queue, read_quotas
+from ..domain.definition.quotas import (
+    DEFAULT_QUEUE,
+    Gate,
+    gates_of,
+    read_priority,
+    read_queue,
+    read_quotas,
+)
 from ..domain.definition.revision import Revision
 from ..domain.execution.bindings import ItemBindings, Lineage
 from ..domain.execution.events import ExecutionStarted, Subscribed
@@ -126,9 +133,7 @@ def _cancel_keys(started: ExecutionStarted, revision: Revision) -> tuple[str, ..
 def _gates(started: ExecutionStarted, revision: Revision) -> tuple[Gate, ...]:
     scope, quotas = [started.charter.tenant, started.charter.workflow], revision.document["limits"]
     with _reading("limits", started) as each_item:
-        return tuple(
-            {quota.gate(scope, b): None for quota in read_quotas(quotas) for b in each_item}
-        )
+        return tuple(gates_of([(quota, scope) for quota in read_quotas(quotas)], each_item))
 
 
 @contextmanager

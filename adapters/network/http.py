@@ -71,7 +71,8 @@ class HttpClient:
             while True:
                 response = await self._exchange(request)
                 try:
-                    if not response.has_redirect_location:
+                    accepted = response.status_code in outgoing.also_accepts
+                    if accepted or not response.has_redirect_location:
                         return await _conclude(outgoing, request, response)
                 finally:
                     await response.aclose()

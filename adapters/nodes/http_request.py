@@ -1,6 +1,5 @@
 """The `http.request` node: its params, and which effect class they make it."""
 
-import asyncio
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -12,7 +11,6 @@ from ...application.nodes.contract import Node
 from ...application.nodes.declare import action
 from ...application.nodes.replies import ActionInDoubt, CannotTell, DidNotHappen, Happened
 from ...domain.definition.node_types import Effect
-from ...domain.expressions.comparisons import is_empty
 from ...domain.expressions.references import Missing, follow, parse_field
 from ...domain.values import Json, JsonObject
 from ..network.addresses import AddressPolicy
@@ -110,9 +108,9 @@ class HttpRequests:
             headers[key_header] = ctx.idempotency_key
         try:
             return await self._send(params, headers, ctx)
-        except asyncio.CancelledError:
-            # Hanging up does not stop the server.
-            raise ActionInDoubt("it was given up on", kind="timeout", under_way=True) from None
+        except ActionInDoubt as doubt:
+            doubt.under_way |= params.settles_after is not None  # its author says that it may be
+            raise
 
     async def look_up(
         self, params: RequestParams, ctx: ActionContext
@@ -120,17 +118,20 @@ class HttpRequests:
         asking = RequestParams(url=params.lookup_url or "")
         same_origin = urlsplit(asking.url)[:2] == urlsplit(params.url)[:2]
         headers = params.headers if same_origin else {}
-        response = await self._send(asking, headers, ctx, also_accepts=(404,))
+        response = await self._send(
+            asking, headers, ctx, also_accepts=(404, 301, 302, 303, 307, 308)
+        )
         if response.status == 404:
             return DidNotHappen()
+        if response.status != 200 or "json" not in response.headers.get("content-type", ""):
+            return CannotTell(f"the look-up answered {response.status}, and not with a record")
         if params.lookup_field is None:
-            unclear = response.status != 200 or is_empty(response.body)
-            return CannotTell("the look-up gave no record") if unclear else Happened(response)
+            return Happened(response) if response.body else CannotTell("the look-up gave nothing")
         try:
             found = follow(response.body, parse_field(params.lookup_field).path)
         except Missing as missing:
             return CannotTell(f"in the look-up's answer, {missing}")
-        return DidNotHappen() if found is False or is_empty(found) else Happened(response)
+        return Happened(response) if found else DidNotHappen()
 
     async def _send(
         self, params: RequestParams, headers: dict[str, str], ctx: ActionContext, **rest: Any

@@ -19,6 +19,7 @@ class Claims:
 
     def __init__(self, database: Database, live: Any, *, choosy: bool, by_queue: bool) -> None:
         self._database, table = database, database.tables.runs
+        self._resume_at: dict[object, Lane] = {}
         runs, me = table.c, sa.bindparam("me", type_=sa.Text)
         abandoned = (runs.owner != me) & runs.owner.not_in(live)
         wanted = [
@@ -76,13 +77,15 @@ class Claims:
         return [(row.id, row.needs) for row in taken]
 
     def _lanes(self, connection: sa.Connection, values: Values) -> Iterator[Lane]:
-        start = Lane("", "", 0)
+        """Where there are very many, each claim goes on from where the last one stopped."""
+        start = self._resume_at.pop(values.get("in_queue"), Lane("", "", 0))
         for _ in range(_MOST_LANES):
             found = connection.execute(self._next_lane, values | _named(start)).first()
             if found is None:
                 return
             yield (lane := Lane(*found))
             start = lane._replace(priority=lane.priority + 1)  # `>` would read through the lane
+        self._resume_at[values.get("in_queue")] = start
 
     def _taking(self, due: sa.Select[Any], me: Any) -> sa.Executable:
         runs = self._database.tables.runs

@@ -57,7 +57,7 @@ class Callback:
 class Probe:
     ask: Callback
     applies: Callable[[Any], bool]
-    settles_after_seconds: Callable[[Any], float | None]
+    settles_after: Callable[[Any], object]
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ class ActionOptions(NodeOptions, total=False):
     limits: JsonObject | list[JsonObject]
     probe: Handler
     can_probe: Callable[[Any], bool]  # given the params
-    settles_after: timedelta | float | str | Callable[[Any], float | None]
+    settles_after: timedelta | float | str | Callable[[Any], timedelta | float | str | None]
 
 
 class ComputeOptions(NodeOptions, total=False):

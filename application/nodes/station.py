@@ -1,12 +1,14 @@
 """A node of a revision joined to its type: what it takes to call the handler for an item."""
 
+import logging
 from typing import Any, get_args
 
 from ...domain.definition import graph
 from ...domain.definition.node_types import CAN_BE_UNKNOWN, Effect
 from ...domain.definition.plan import Plan, PlannedNode
-from ...domain.definition.quotas import Gate
+from ...domain.definition.quotas import Gate, gates_of
 from ...domain.definition.revision import Revision
+from ...domain.durations import to_seconds
 from ...domain.execution.bindings import ItemBindings, Lineage
 from ...domain.execution.visit import Visit
 from ...domain.expressions.templates import ObjectTemplate, compile_template, texts_with_references
@@ -16,6 +18,8 @@ from .answers import Target
 from .catalog import Catalog
 from .context import Input
 from .contract import Node
+
+log = logging.getLogger("enactor")
 
 
 def params_template(written: graph.Node, node: Node | None) -> ObjectTemplate:
@@ -72,18 +76,21 @@ class Station:
         scoped = [(quota, [tenant, workflow, visit.place]) for quota in self._own_limits]
         scoped += [(q, ["", self.node.name, tenant if q.key else ""]) for q in self.node.limits]
         each_item = [ItemBindings(lineage, visit.scope, visit.closing, i.number) for i in inputs]
-        return list({quota.gate(scope, b): None for quota, scope in scoped for b in each_item})
+        return gates_of(scoped, each_item)
 
     def probing(self, effect: Effect, params: Any, now: float) -> tuple[bool, float | None]:
         """Whether an attempt can be probed, and when it will have settled."""
         probe = self.node.probe
         if probe is None or effect not in CAN_BE_UNKNOWN:
             return False, None
+        applies, settles_at = True, None
         try:
-            seconds = probe.settles_after_seconds(params)
-            return bool(probe.applies(params)), None if seconds is None else now + seconds
-        except Exception:  # a person can still settle it
-            return False, None
+            applies = bool(probe.applies(params))
+            if (length := probe.settles_after(params)) is not None:
+                settles_at = now + to_seconds(length)
+        except Exception:
+            log.exception("`can_probe` or `settles_after` of %s failed", self.node.name)
+        return applies, settles_at
 
     def effect_for(self, params: list[Any]) -> Effect:
         """The effect class of a call. Where a node cannot say, the safest is assumed."""

@@ -12,6 +12,7 @@ from ...domain.definition.quotas import Gate
 from ...domain.execution.state import ROOT_SCOPE, Charter, Execution
 from ...domain.execution.visit import Visit
 from ..nodes.station import Station
+from ..ports import Lane
 from .bell import Bell
 from .call import Call
 
@@ -27,7 +28,7 @@ class Admission:
     def __init__(self, worker: "Worker", bell: Bell, charter: Charter) -> None:
         self._lease, self._threads, self._bell = worker.lease, worker.threads, bell
         self._quarantine, self._gatekeeper = worker.quarantine, worker.gatekeeper
-        self._charter = charter
+        self._charter, self._lane = charter, Lane(charter.queue, charter.tenant, charter.priority)
         self._spare_threads = self._steps = 0
         self._queued = self._suspected = False
         self._runs_permit: str | None = None
@@ -84,7 +85,7 @@ class Admission:
             self._spare_threads -= 1
             self._threads.release()
         if not self._queued:
-            self._threads.withdraw(self._bell)
+            self._threads.withdraw(self._bell, self._lane)
         if not self._suspected:
             self._quarantine.withdraw(self._bell)
         self._queued = self._suspected = False
@@ -105,7 +106,7 @@ class Admission:
         self._quarantine.ended(self._bell, suspect)
         if not station.node.is_async:
             self._steps += 1
-            if self._steps % _STEPS_PER_TURN and not self._threads.outranks(self._charter.priority):
+            if self._steps % _STEPS_PER_TURN and not self._threads.outranks(self._lane):
                 self._spare_threads += 1
             else:
                 self._threads.release()
@@ -119,5 +120,5 @@ class Admission:
         if self._spare_threads:
             self._spare_threads -= 1
             return True
-        self._queued = not self._threads.acquire(self._bell, self._charter.priority)
+        self._queued = not self._threads.acquire(self._bell, self._lane)
         return not self._queued

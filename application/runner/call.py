@@ -128,6 +128,7 @@ class Call:
                 return Doubtful(replace(error.at(key), retryable=True), over=not error.under_way)
         if not self.context.cancelled:
             log.info("node %r of run %s raised", key, self.context.execution_id, exc_info=error)
-        return Doubtful(
-            Failure("error", key, storable(root_cause(error)), retryable=True), over=True
-        )
+        # Cancelling a coroutine stops neither a thread that it awaits nor a server that it called.
+        cut_off = self.context.cancelled and self.station.node.is_async
+        failure = Failure("error", key, storable(root_cause(error)), retryable=True)
+        return Doubtful(failure, over=not cut_off)

@@ -126,6 +126,8 @@ class Driver:
                 await asyncio.sleep(0)
                 busy_since = time.monotonic()
         admission.end_turn()
+        if gated and not (execution.open_attempts or deferred or admission.lingering):
+            admission.end_drive()  # what is left needs no place
         if (execution.probes or execution.untold) and not self.worker.aborted:
             self._inquiries.stage(stream, clock.now())
         stream.report_to_parent()
@@ -143,7 +145,10 @@ class Driver:
         gate, *others = dict.fromkeys(self._admission.refusals.values())
         due = stream.execution.next_deadline
         if others:
-            due = min(due or math.inf, self._ports.clock.now() + _ASK_OTHER_GATES_SECONDS)
+            # Each look costs a commit, so they get rarer as the wait gets longer.
+            now, visits = self._ports.clock.now(), stream.execution.visits
+            waited = now - max(visits[each].started_at for each in self._admission.refusals)
+            due = min(due or math.inf, now + max(_ASK_OTHER_GATES_SECONDS, waited))
         stream.blocked = gate, due
 
     def launch(self) -> Call | None:

@@ -129,9 +129,14 @@ class Inquiries:
 
     async def _call(self, callback: Callback, *arguments: object) -> Any:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
-            if callback.is_async:
+            if not callback.is_async:
+                return await self._ports.threads.run(partial(callback, *arguments))
+            try:
                 return await callback(*arguments)
-            return await self._ports.threads.run(partial(callback, *arguments))
+            except asyncio.CancelledError as cancelled:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
+                raise RuntimeError("something that it awaited was cancelled") from cancelled
 
 
 def _read(

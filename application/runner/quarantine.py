@@ -6,7 +6,7 @@ from .bell import Bell
 
 
 class Quarantine:
-    """Neither side waits longer than `patience` for the other's handlers, which may be slow."""
+    """Suspects never overlap. They and the others wait at most `patience` for each other."""
 
     def __init__(self, patience_seconds: float) -> None:
         self._patience = patience_seconds
@@ -20,7 +20,7 @@ class Quarantine:
             return True
         now = get_running_loop().time()
         overdue = now - self._since > self._patience
-        if suspect and (self._holder is None or (self._occupied and overdue)):
+        if self._holder is None:
             self._holder, self._since, self._occupied, overdue = claimant, now, False, False
         if not suspect:
             admitted = self._occupied and overdue

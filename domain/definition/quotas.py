@@ -1,6 +1,7 @@
 """Who goes first, and how many may go: queues, priorities, concurrency limits and rate limits."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from .. import limits
 from ..commands import fingerprint
 from ..expressions.references import Bindings
 from ..expressions.templates import Template, as_text, compile_template, has_references
+from ..failures import ItemFailed
 from ..refusals import unknown
 from ..values import Json
 from .readers import between, positive_duration
@@ -49,11 +51,22 @@ class Quota:
     def _template(self) -> Template:
         return compile_template(self.key)
 
-    def gate(self, scope: list[str], bindings: Bindings) -> Gate:
-        """Raises `ItemFailed` if its key cannot be resolved."""
-        value = as_text(self._template.resolve(bindings))
-        name = fingerprint([scope, self.per_seconds, self.key, value])[:32]
-        return Gate(name, self.count, self.per_seconds)
+    def gates(self, scope: list[str], each_item: Sequence[Bindings]) -> Iterator[Gate]:
+        values = [as_text(self._template.resolve(each)) for each in each_item] if self.key else [""]
+        for value in dict.fromkeys(values):
+            name = fingerprint([scope, self.per_seconds, self.key, value])[:32]
+            yield Gate(name, self.count, self.per_seconds)
+
+
+def gates_of(
+    scoped: Sequence[tuple[Quota, list[str]]], each_item: Sequence[Bindings]
+) -> list[Gate]:
+    """Raises `ItemFailed`, also when a key cannot be resolved."""
+    gates = [gate for quota, scope in scoped for gate in quota.gates(scope, each_item)]
+    if len(gates) > limits.GATES:
+        message = f"its items have {len(gates):,} keys of limits, and may have {limits.GATES:,}"
+        raise ItemFailed("limit", message)
+    return gates
 
 
 def read_queue(written: Json) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Annotated, Literal, TypedDict
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ...domain.definition.quotas import read_queue
 from ...domain.durations import to_seconds
 from ...domain.refusals import InvalidInput, unknown
 
@@ -41,7 +42,9 @@ class Settings(BaseModel):
     db: str = Field("sqlite:///enactor.db", repr=False)
     worker: bool | Literal["own"] = True
     redis: str | None = Field(None, repr=False)
-    queues: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
+    queues: Annotated[
+        tuple[Annotated[str, AfterValidator(read_queue)], ...], BeforeValidator(_split)
+    ] = ()
     lease: _Seconds = Field(30.0, ge=0.1)
     grace: _Seconds = 30.0
     max_runs: int = Field(512, ge=1)

@@ -115,6 +115,7 @@ class Rehearsal(Engine):
                     while not runners.idle:
                         await asyncio.sleep(0.001)
                     started = runners.started
+                    await runners.worker.gatekeeper.sweep()
                     due = await runners.worker.step()
                     if runners.idle and runners.started == started:
                         return due

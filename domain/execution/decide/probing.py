@@ -15,13 +15,12 @@ from ...outcome import (
     Evidence,
     EvidenceNoted,
     OutcomeFailed,
-    OutcomeSucceeded,
     ProbeAsked,
     ProbeInconclusive,
 )
 from ..commands import ReportProbe
 from ..state import Execution
-from .results import within_limits
+from .results import happened_after_all, within_limits
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 3_600.0
 _NOTES_KEPT = 5
@@ -55,13 +54,17 @@ def record(execution: Execution, report: ReportProbe, at: float) -> list[Event]:
     visit, known = execution.visits[attempt.visit], execution.outcomes[number]
     happened = None if finding is None else isinstance(finding, Answer)
     evidence = Evidence("probe", execution.owner, happened, report.note, at)
-    if number not in execution.unknown:  # something else has settled it meanwhile
-        goes_against = happened and known.verdict == "failed"
-        return [EvidenceNoted(number, evidence)] if goes_against else []
     if isinstance(finding, Answer):
-        return [OutcomeSucceeded(number, within_limits(execution, visit, finding), at, evidence)]
+        answer = within_limits(execution, visit, finding)
+        is_news = known.verdict != "succeeded"
+        return happened_after_all(execution, attempt, answer, evidence) if is_news else []
     able = set(report.able_to_act) - ({number} if finding == "closed" else set())
-    if finding is not None and not able:
+    disproved = finding is not None and not able
+    if number not in execution.unknown:  # something else has settled it meanwhile
+        return (
+            [EvidenceNoted(number, evidence)] if disproved and known.verdict == "succeeded" else []
+        )
+    if disproved:
         why = known.failure or Failure("error", visit.node, "")
         message = storable(f"{why.message}; its probe found that it did not happen")
         return [OutcomeFailed(number, replace(why, message=message), at, evidence=evidence)]

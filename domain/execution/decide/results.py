@@ -71,23 +71,29 @@ def record(execution: Execution, attempt_id: int, report: Report, at: float) -> 
     return [first]
 
 
+def happened_after_all(
+    execution: Execution, attempt: Attempt, answer: Answer, evidence: Evidence
+) -> list[Event]:
+    """Whatever was planned for its unit, doing it again would now be a repeat."""
+    unit = execution.visits[attempt.visit].units.get(attempt.unit)
+    if unit is None or unit.state == "active" or unit.generation != attempt.generation:
+        return [EvidenceNoted(attempt.id, evidence)]
+    succeeded = OutcomeSucceeded(attempt.id, answer, evidence.at, evidence)
+    if unit.waitpoint is None:
+        return [succeeded]
+    return [waitpoint.decide_close(execution.waitpoints[unit.waitpoint], evidence.at), succeeded]
+
+
 def _late_report(execution: Execution, attempt: Attempt, report: Report, at: float) -> list[Event]:
     evidence = outcome.late_evidence(attempt, execution.outcomes[attempt.id], report, at)
     if evidence is None:
         return []
+    if isinstance(report, Succeeded):
+        return happened_after_all(execution, attempt, report.answer, evidence)
     visit = execution.visits[attempt.visit]
     unit = visit.units.get(attempt.unit)
-    if unit is None or evidence.happened is None:
-        return [EvidenceNoted(attempt.id, evidence)]
-    if unit.state == "active" or unit.generation != attempt.generation:
-        return [EvidenceNoted(attempt.id, evidence)]
-    if isinstance(report, Succeeded):
-        # Whatever was planned for this unit, doing it again would now be a repeat.
-        closed: list[Event] = []
-        if unit.waitpoint is not None:
-            closed = [waitpoint.decide_close(execution.waitpoints[unit.waitpoint], at)]
-        return [*closed, OutcomeSucceeded(attempt.id, report.answer, at, evidence)]
-    if unit.state != "unknown" or unit.doubts != (attempt.id,):
+    is_the_one_doubt = unit and unit.state == "unknown" and unit.doubts == (attempt.id,)
+    if evidence.happened is None or not is_the_one_doubt:
         return [EvidenceNoted(attempt.id, evidence)]
     if isinstance(report, Failed):
         return [OutcomeFailed(attempt.id, report.failure, at, evidence=evidence)]
