@@ -5,6 +5,7 @@ import pytest
 
 from enactor import Engine
 from enactor.testing import Rehearsal
+from support import redis
 from support.postgres import HOW_TO_INSTALL, PostgresServer, find_programs
 
 
@@ -14,11 +15,24 @@ def _no_settings_from_outside(monkeypatch):
         monkeypatch.delenv(name)
 
 
+def _missing(how_to_install):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(how_to_install)
+
+
 @pytest.fixture(scope="session")
 def postgres_programs():
-    if (programs := find_programs()) is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(HOW_TO_INSTALL)
-    return programs
+    return find_programs() or _missing(HOW_TO_INSTALL)
+
+
+@pytest.fixture(scope="session")
+def redis_program():
+    return redis.find_program() or _missing(redis.HOW_TO_INSTALL)
+
+
+@pytest.fixture
+def redis_server(redis_program):
+    with redis.RedisServer(redis_program) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ that it finds there. Where that cannot work, as across users or containers, the 
 """
 
 import asyncio
-import hashlib
 import os
 import socket
 import tempfile
@@ -20,13 +19,13 @@ _DATAGRAM_BYTES = 2_048
 class Doorbell:
     poll_seconds = 0.1
 
-    def __init__(self, database_path: str) -> None:
-        self._digest = hashlib.sha256(os.fsencode(database_path)).hexdigest()[:16]
+    def __init__(self, database_id: str) -> None:
+        self._database_id = database_id
         self._name = os.urandom(4).hex()
 
     @cached_property
     def _folder(self) -> Path:
-        return Path(tempfile.gettempdir(), f"enactor-{self._digest}")
+        return Path(tempfile.gettempdir(), f"enactor-{self._database_id}")
 
     def announce(self) -> None:
         self.ring("")

@@ -18,7 +18,7 @@ from .group_commit import GroupWriter
 from .history import History
 from .host import HostJoin, find_receipt
 from .transactions import HandlerTransaction
-from .writes import BATCH_LOCK_TIMEOUT, Rows, Store, encode
+from .writes import BATCH_LOCK_TIMEOUT, Ring, Rows, Store, encode
 
 _INTERRUPT_TRIES = 20
 
@@ -28,15 +28,13 @@ class SqlJournal:
         self,
         database: Database,
         fast_write: Callable[[Rows], Awaitable[None]] | None = None,
-        ring: Callable[[str], None] | None = None,
+        ring: Ring | None = None,
     ) -> None:
         """`ring` wakes workers after a write, where the write cannot do that itself."""
-        self._ring = ring
+        self._ring, self._write_batch = ring, fast_write or self._write_portably
         self._database, self._tables, self._codec = database, database.tables, Codec()
-        self._history, self._store = History(database, self._codec), Store(database)
-        self._writer = GroupWriter(
-            fast_write or self._write, self._is_stored, overlaps=fast_write is not None
-        )
+        self._history, self._store = History(database, self._codec), Store(database, ring)
+        self._writer = GroupWriter(self._write, self._is_stored, overlaps=fast_write is not None)
 
     def commit(self, commit: Commit) -> asyncio.Future[None]:
         return self._writer.submit(encode(commit, self._tables, self._codec))
@@ -82,15 +80,18 @@ class SqlJournal:
         return encode(commit, self._tables, self._codec)
 
     async def _write(self, rows: Rows) -> None:
+        await self._write_batch(rows)
+        if self._ring and rows.waking:
+            self._ring(rows.wake_up)
+
+    async def _write_portably(self, rows: Rows) -> None:
         def store(connection: sa.Connection) -> None:
             if not self._database.is_sqlite:
                 connection.exec_driver_sql(f"SET LOCAL {BATCH_LOCK_TIMEOUT}")
-            self._store(rows, connection)
+            self._store.write(rows, connection)
 
         # The writer must hear of a lost reply, or it would take its own commit for a rival's.
         await self._database.write(store, repeatable=False)
-        if self._ring and rows.waking:
-            self._ring(rows.wake_up)
 
     async def _is_stored(self, rows: Rows) -> bool:
         for row in rows.by_table.get(self._tables.commits, ()):

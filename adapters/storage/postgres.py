@@ -45,8 +45,8 @@ class BatchWriter:
     Each table's rows travel as one JSON parameter, which costs the client next to nothing.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, *, notifies: bool) -> None:
+        self._database, self._notifies = database, notifies
         self._cursor: psycopg.AsyncCursor[Any] | None = None
         self._statements: dict[_Shape, str] = {}
         self._encode = msgspec.json.Encoder().encode
@@ -57,9 +57,9 @@ class BatchWriter:
             values["guards"] = self._encode([guard._asdict() for guard in rows.guards]).decode()
         for table, some in rows.removals.items():
             values[f"{table.name}_gone"] = self._encode(some).decode()
-        if rows.waking:
+        if wakes := self._notifies and bool(rows.waking):
             values["wake_up"] = rows.wake_up
-        shape = (tuple(rows.by_table), tuple(rows.removals), bool(rows.guards), bool(rows.waking))
+        shape = (tuple(rows.by_table), tuple(rows.removals), bool(rows.guards), wakes)
         if (statement := self._statements.get(shape)) is None:
             statement = self._statements[shape] = self._statement(*shape)
         try:

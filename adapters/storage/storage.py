@@ -1,14 +1,18 @@
 """One database, behind all the ports that it serves."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ...application.ports import Dispatcher
+from ..dispatch import needing_the_extra
 from .database import Database
 from .directory import SqlDirectory
 from .doorbell import Doorbell
+from .identity import identify
 from .journal import SqlJournal
 from .leases import SqlLeases
 from .noticeboard import SqlNoticeboard
+from .writes import Ring
 
 
 class Storage:
@@ -17,15 +21,16 @@ class Storage:
     def __init__(self, url: str, redis_url: str | None = None) -> None:
         self.database = database = Database(url)
         self._closers: list[Callable[[], Awaitable[None]]] = []
+        ring = self._choose_dispatcher(redis_url)
         if database.is_sqlite:
-            self.dispatcher = doorbell = Doorbell(database.url.database or "")
-            self.journal = SqlJournal(database, ring=doorbell.ring)
+            self.journal = SqlJournal(database, ring=ring)
         else:
             from . import postgres  # psycopg is slow to import
 
-            self.dispatcher = postgres.Notifications(database)
-            writer, reader = postgres.BatchWriter(database), postgres.QuickReader(database)
-            self.journal, database.quick_rows = SqlJournal(database, writer.write), reader.rows
+            writer = postgres.BatchWriter(database, notifies=ring is None)
+            reader = postgres.QuickReader(database)
+            self.journal = SqlJournal(database, writer.write, ring)
+            database.quick_rows = reader.rows
             self._closers += writer.close, reader.close
         self.directory = SqlDirectory(database)
         self.leases = SqlLeases(database)
@@ -36,3 +41,21 @@ class Storage:
         for close in self._closers:
             await close()
         await self.database.close()
+
+    def _choose_dispatcher(self, redis_url: str | None) -> Ring | None:
+        """Gives what a write must call to wake workers, unless the database does that itself."""
+        if redis_url:
+            with needing_the_extra():
+                from ..dispatch.dispatcher import DramatiqDispatcher
+
+            dramatiq = DramatiqDispatcher(redis_url, partial(identify, self.database))
+            self.dispatcher = dramatiq
+            self._closers.append(dramatiq.close)
+            return dramatiq.ring
+        if self.database.is_sqlite:
+            self.dispatcher = doorbell = Doorbell(identify(self.database))
+            return doorbell.ring
+        from .postgres import Notifications
+
+        self.dispatcher = Notifications(self.database)
+        return None

@@ -1,6 +1,6 @@
 """The write path: commits as table rows, and the one function that stores them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -19,6 +19,8 @@ WAKE_CHANNEL = "enactor_work"
 BATCH_LOCK_TIMEOUT = "lock_timeout = '50ms'"
 
 Row = dict[str, Any]
+# Sends a wake-up, from any thread. It never blocks or fails.
+Ring = Callable[[str], None]
 
 _ONE = sa.literal_column("1", sa.Integer)
 _RUNS_IN_A_WAKE_UP = 50
@@ -118,9 +120,9 @@ def guard_check(commits: sa.Table, stream: Any, version: Any) -> sa.Insert:
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
-        tables = database.tables
-        self._notifies = not database.is_sqlite
+    def __init__(self, database: Database, ring: Ring | None) -> None:
+        """With no `ring`, PostgreSQL wakes the workers when the transaction commits."""
+        tables, self._ring = database.tables, ring
         self._inserts: dict[sa.Table, sa.Executable] = {}
         self._deletes: dict[sa.Table, sa.Executable] = {}
         for table in tables.metadata.tables.values():
@@ -132,12 +134,23 @@ class Store:
         )
 
     def __call__(self, rows: Rows, connection: sa.Connection) -> None:
-        """Store rows in the connection's transaction, whoever's it is."""
+        """Store rows in a transaction that another will commit."""
+        self.write(rows, connection)
+        if rows.waking and self._ring:
+            sa.event.listen(connection, "commit", self._ring_on_commit)
+
+    def write(self, rows: Rows, connection: sa.Connection) -> None:
+        """Store rows, and leave any ringing to the caller."""
         for table, some in rows.by_table.items():
             connection.execute(self._inserts[table], some)
         for table, some in rows.removals.items():
             connection.execute(self._deletes[table], some)
         for stream, version in rows.guards:
             connection.execute(self._guard, {"guarded": stream, "at": version})
-        if rows.waking and self._notifies:
+        if rows.waking and not self._ring:
             connection.execute(sa.select(sa.func.pg_notify(WAKE_CHANNEL, rows.wake_up)))
+
+    def _ring_on_commit(self, _: sa.Connection) -> None:
+        # SQLAlchemy tells of a commit just before it, so it may take a worker's second look.
+        if self._ring:
+            self._ring("")
