@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: demo test lint bench pins
+.PHONY: demo test lint bench chaos pins
 
 demo: .venv/runtime
 	@$(BIN)/python examples/demo.py
@@ -20,6 +20,9 @@ lint: .venv/dev
 bench: .venv/bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 
+chaos: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
+
 pins: $(BIN)/uv
 	$(BIN)/uv export --quiet --upgrade --all-groups --no-emit-project --no-hashes --no-header \
 		--no-annotate --output-file constraints.txt
@@ -28,7 +31,7 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 
-.venv/runtime: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/runtime: pyproject.toml constraints.txt entrypoints/packaging/hatch_build.py | $(BIN)/uv
 	$(INSTALL) --constraints constraints.txt --editable .
 	@touch $@
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from . import definitions, looking, running, waiting
+from . import definitions, looking, running, waiting, worker
 from .session import Looking, command
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -27,6 +27,7 @@ for _command in (
     looking.outcomes,
     running.reconcile,
     definitions.nodes,
+    worker.worker,
 ):
     cli.command()(_command)
 cli.add_typer(looking.runs, name="runs")

@@ -15,25 +15,29 @@ from ...domain.failures import root_cause
 from ...domain.refusals import InvalidInput, unknown
 from ..library.base import EngineBase
 from ..library.engine import Engine
+from ..worker.replica import replica
 from .output import Output, answering
+
+Db = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="The database. Default: ENACTOR_DB, or enactor.db here."),
+]
+App = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:ENGINE",
+        envvar="ENACTOR_APP",
+        help="Use this engine's actions and settings.",
+    ),
+]
 
 
 @dataclass(kw_only=True)
 class Looking:
     """For a command that only looks. Its engine has no worker."""
 
-    db: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="The database. Default: ENACTOR_DB, or enactor.db here."),
-    ] = None
-    app: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODULE:ENGINE",
-            envvar="ENACTOR_APP",
-            help="Use this engine's actions and settings.",
-        ),
-    ] = None
+    db: Db = None
+    app: App = None
     tenant: Annotated[str | None, typer.Option(metavar="NAME", help="Act for this tenant.")] = None
     actor: Annotated[str | None, typer.Option(metavar="NAME", help="Act in this name.")] = None
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
@@ -46,14 +50,9 @@ class Looking:
         return False
 
     def make_engine(self) -> Engine:
-        host = _import_engine(self.app) if self.app else None
-        options: Any = host.settings.model_dump() if host else {}
-        theirs = options.pop("db", None)
-        if self.worker == "own":  # the run is driven here whatever its queue
-            options["queues"] = ()
-        engine = Engine(self.db or theirs, **options | {"worker": self.worker})
-        if host:
-            engine.take_after(host)
+        host = import_engine(self.app) if self.app else None
+        # A run that is driven here is driven whatever its queue.
+        engine = replica(host, db=self.db, worker=self.worker, queues=())
         return engine.acting_as(tenant=self.tenant, actor=self.actor)
 
 
@@ -101,7 +100,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _import_engine(app: str) -> EngineBase:
+def import_engine(app: str) -> EngineBase:
     where, _, name = app.rpartition(":")
     if not where or not name:
         raise InvalidInput(f"--app must be like shop.flows:engine, not {app!r}")

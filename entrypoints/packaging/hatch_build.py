@@ -9,6 +9,7 @@ LAYERS = ("domain", "application", "adapters", "entrypoints", "migrations")
 ROOT_FILES = {
     "__init__.py": "entrypoints/public_api.py",
     "testing.py": "entrypoints/public_testing.py",
+    "dramatiq.py": "entrypoints/public_dramatiq.py",
     "py.typed": "entrypoints/packaging/py.typed",
 }
 

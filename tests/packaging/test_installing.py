@@ -73,12 +73,21 @@ def test_the_type_marker_and_every_module_and_migration_ship(installed, source):
     assert missing == {
         "entrypoints/packaging/hatch_build.py",
         "entrypoints/public_api.py",
+        "entrypoints/public_dramatiq.py",
         "entrypoints/public_testing.py",
     }
     assert (installed / "__init__.py").read_text() == (
         source / "entrypoints/public_api.py"
     ).read_text()
     assert (installed / "py.typed").exists()
+
+
+def test_redis_without_the_extra_says_what_to_install(installed, home, tmp_path):
+    worker = [home / ".venv/bin/enactor", "worker", "--redis", f"unix://{tmp_path}/none"]
+    host = [home / ".venv/bin/python", "-c", "import enactor.dramatiq as d; d.install(None)"]
+    for command in (worker, host):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode and "pip install 'enactor[dramatiq]'" in done.stderr
 
 
 def test_nothing_is_installed_outside_the_one_package(installed):

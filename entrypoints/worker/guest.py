@@ -1,0 +1,20 @@
+"""A worker inside each process of the host's own `dramatiq` command."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...adapters.dispatch import needing_the_extra
+from ..library.base import EngineBase
+from .replica import replica
+from .service import Service
+
+
+def install(engine: EngineBase, broker: Any = None, *, queues: Sequence[str] | None = None) -> None:
+    """Have every worker process of this broker, by default the global one, work for the engine.
+
+    The engine's actions are read when the process boots, so they may be registered after this call.
+    """
+    with needing_the_extra():
+        from ...adapters.dispatch.hosting import Hosting
+
+    Hosting(lambda: Service(replica(engine, worker=True, queues=queues))).add_to(broker)
