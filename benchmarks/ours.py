@@ -53,8 +53,8 @@ def summary(latencies: list[float], seconds: float) -> Figures:
     }
 
 
-def async_engine(db: str) -> AsyncEngine:
-    engine = AsyncEngine(db)
+def async_engine(db: str, **options: Any) -> AsyncEngine:
+    engine = AsyncEngine(db, **options)
     engine.action("nothing")(nothing_async)
     return engine
 
@@ -118,15 +118,13 @@ async def commits(db: str) -> Figures:
     return {"commits_beyond_n": effects - STEPS, "commits_per_pure_node": (mixed - effects) / STEPS}
 
 
-async def queued(db: str, count: int) -> Figures:
+async def queued(db: str, count: int, **options: Any) -> Figures:
     """Fill the queue with no worker running, then time one worker draining it."""
-    client = AsyncEngine(db, worker=False)
-    client.action("nothing")(nothing_async)
-    async with client:
+    async with async_engine(db, worker=False, **options) as client:
         await client.publish(chain("job", *["nothing"] * 3))
         runs = await asyncio.gather(*(client.start("job", ITEM) for _ in range(count)))
         began = time.perf_counter()
-        async with async_engine(db):
+        async with async_engine(db, **options):
             while await client.runs(status="queued", limit=1) or await client.runs(
                 status="running", limit=1
             ):
