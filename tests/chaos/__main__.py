@@ -99,7 +99,7 @@ def tell(weather, runs, tally):
         "runs started": len(runs),
         "runs completed": sum(bool(run) and run.status == "completed" for run in runs.values()),
         **dict(weather.inflicted.most_common()),
-        "faults that came while effects were being performed": weather.hit_at_work,
+        "faults that came right after a worker's effect": weather.hit_at_work,
         "effects that the witness performed": tally["performed"],
         "probes that found the effect": tally["found"],
         "probes that closed the attempt": tally["closed"],
