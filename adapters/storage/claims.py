@@ -1,7 +1,7 @@
 """Finding due runs for a worker, and marking them as its own."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -36,6 +36,8 @@ class Claims:
         due = sa.select(runs.id).where(*wanted, is_due).order_by(runs.due_at)
         self._one_too_many = due.limit(1).offset(sa.bindparam("room"))
         self._take_any = self._taking(due, me)
+        few = self._one_too_many.correlate(None).scalar_subquery().is_(None)
+        self._take_if_few = self._taking(due.where(few), me)
         lane = [runs[name] for name in Lane._fields]
         given = [sa.bindparam(f"lane_{column.name}", type_=column.type) for column in lane]
         self._take_from_lane = self._taking(due.where(*map(operator.eq, lane, given)), me)
@@ -51,9 +53,16 @@ class Claims:
             .limit(1)
         )
 
-    def next_due_at(self, connection: sa.Connection, each_queue: list[Values]) -> float | None:
-        found = (connection.scalar(self._next_due, values) for values in each_queue)
-        return min((due_at for due_at in found if due_at is not None), default=None)
+    async def next_due_at(self, each_queue: list[Values]) -> float | None:
+        found = [await self._database.quick_rows(self._next_due, **values) for values in each_queue]
+        return min((due_at for rows in found for (due_at,) in rows), default=None)
+
+    async def take_if_few(self, each_queue: list[Values], room: int) -> list[tuple[str, str]]:
+        """What an idle worker on PostgreSQL meets, in one statement. Else it takes nothing."""
+        if self._database.is_sqlite or len(each_queue) > 1:
+            return []
+        rows = await self._database.quick_rows(self._take_if_few, **each_queue[0], room=room)
+        return _most_urgent_first(rows)
 
     def take(
         self, connection: sa.Connection, each_queue: list[Values], appetite: Appetite
@@ -73,8 +82,7 @@ class Claims:
                     self._take_from_lane, lanes[lane] | _named(lane) | {"room": count}
                 )
             ]
-        taken.sort(key=lambda row: (-row.priority, row.due_at, row.id))
-        return [(row.id, row.needs) for row in taken]
+        return _most_urgent_first(taken)
 
     def _lanes(self, connection: sa.Connection, values: Values) -> Iterator[Lane]:
         """Where there are very many, each claim goes on from where the last one stopped."""
@@ -96,6 +104,11 @@ class Claims:
             chosen = runs.c.id == sa.any_(sa.func.array(some.correlate(None).scalar_subquery()))
         taken = sa.update(runs).where(chosen).values(owner=me)
         return taken.returning(runs.c.id, runs.c.needs, runs.c.priority, runs.c.due_at)
+
+
+def _most_urgent_first(rows: Iterable[Any]) -> list[tuple[str, str]]:
+    ranked = sorted((-priority, due_at, run_id, needs) for run_id, needs, priority, due_at in rows)
+    return [(run_id, needs) for _, _, run_id, needs in ranked]
 
 
 def _named(lane: Lane) -> Values:

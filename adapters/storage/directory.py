@@ -37,7 +37,7 @@ class SqlDirectory:
         return [RunRow(*row) for row in await self._database.rows(newest)]
 
     async def at_rest(self, run_ids: Sequence[str]) -> list[str]:
-        return [row.id for row in await self._database.rows(self._at_rest, ids=list(run_ids))]
+        return [row[0] for row in await self._database.quick_rows(self._at_rest, ids=list(run_ids))]
 
     async def definitions(self, tenant: str) -> list[DefinitionRow]:
         table = self._database.tables.definitions

@@ -63,15 +63,14 @@ class SqlLeases:
             values["only"] = list(appetite.only)
         each_queue = [values | {"in_queue": queue} for queue in appetite.queues] or [values]
 
-        def look(connection: sa.Connection) -> tuple[float | None, bool]:
-            due_at = claims.next_due_at(connection, each_queue) if appetite.room else None
-            return due_at, appetite.busy and connection.scalar(self._knocked, values) is not None
-
         # Looking first keeps an idle worker away from SQLite's write lock.
-        due_at, knocked = await self._database.read(look)
+        due_at = await claims.next_due_at(each_queue) if appetite.room else None
+        knocked = appetite.busy and await self._database.quick_rows(self._knocked, me=worker)
         is_due = due_at is not None and due_at <= now
         if not (is_due or knocked):
             return Haul([], [], due_at)
+        if not knocked and (claimed := await claims.take_if_few(each_queue, appetite.room)):
+            return Haul(claimed, [], now + _LOOK_AGAIN_SECONDS)
 
         def take(connection: sa.Connection) -> Haul:
             return Haul(

@@ -17,10 +17,8 @@ from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, on_conf
 
 log = logging.getLogger("enactor")
 
-_WRITER_SETUP = (
-    f"SET {BATCH_LOCK_TIMEOUT}; SET plan_cache_mode = force_generic_plan;"
-    " SET default_transaction_isolation = 'read committed'"
-)
+_SETUP = "SET default_transaction_isolation = 'read committed'"
+_WRITER_SETUP = f"{_SETUP}; SET {BATCH_LOCK_TIMEOUT}; SET plan_cache_mode = force_generic_plan"
 
 _QUICK_CONNECTIONS = 2
 
@@ -124,7 +122,7 @@ class QuickReader:
         self._compiled: dict[sa.Select[Any], Any] = {}
 
     async def rows(self, query: sa.Select[Any], **values: object) -> Sequence[Any]:
-        """`query` must be one of a fixed few, with parameters of plain types."""
+        """`query` must be one of a fixed few, with plain parameters, and safe to run twice."""
         await self._database.ready()
         if (compiled := self._compiled.get(query)) is None:
             dialect = self._database.reading_engine.dialect
@@ -132,7 +130,9 @@ class QuickReader:
         async with self._turns:
             connection = None
             try:
-                connection = self._idle.pop() if self._idle else await _connect(self._database, "")
+                connection = (
+                    self._idle.pop() if self._idle else await _connect(self._database, _SETUP)
+                )
                 cursor = await connection.execute(
                     compiled.string, compiled.construct_params(values), prepare=True, binary=True
                 )
