@@ -216,6 +216,7 @@ class Worker:
                 unable.append(run_id)
         if unable:
             await self._ports.leases.unclaim(self.id, unable, None)
+            self._ports.dispatcher.announce()  # an able worker may have looked while we held them
         for run_id in haul.knocked:
             self._runners.summon(run_id)
         self._backlog = len(self.driving) >= self._options.max_runs
