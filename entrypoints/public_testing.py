@@ -1,6 +1,24 @@
-"""Test your workflows on the real engine, with a virtual clock and scripted actions."""
+"""Test your workflows on the real engine: with a virtual clock, scripted actions and bad luck."""
 
 from enactor.entrypoints.testing.rehearsal import Rehearsal
+from enactor.entrypoints.testing.reports import (
+    Counterexample,
+    Effect,
+    InvariantBroken,
+    StressReport,
+)
+from enactor.entrypoints.testing.stress import stress
 from enactor.entrypoints.testing.stubs import Stub, StubCall, lost_reply, timed_out
 
-__all__ = ["Rehearsal", "Stub", "StubCall", "lost_reply", "timed_out"]
+__all__ = [
+    "Counterexample",
+    "Effect",
+    "InvariantBroken",
+    "Rehearsal",
+    "StressReport",
+    "Stub",
+    "StubCall",
+    "lost_reply",
+    "stress",
+    "timed_out",
+]

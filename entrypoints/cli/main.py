@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from . import definitions, looking, running, waiting, worker
+from . import definitions, looking, running, stress, waiting, worker
 from .session import Looking, command
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,6 +17,7 @@ database = typer.Typer(help="Look after the database.", no_args_is_help=True)
 for _command in (
     running.run,
     definitions.validate,
+    stress.stress,
     definitions.publish,
     running.start,
     waiting.signal,

@@ -18,7 +18,7 @@ from ..library.settings import Duration, Options
 from .clock import VirtualClock
 from .stubs import Stub
 
-_A_MONDAY_MORNING = datetime(2030, 1, 7, 9, tzinfo=UTC)
+A_MONDAY_MORNING = datetime(2030, 1, 7, 9, tzinfo=UTC)
 _GIVE_UP_AFTER_SECONDS = 30
 
 
@@ -31,7 +31,7 @@ class Rehearsal(Engine):
         self,
         url: str | None = None,
         *,
-        now: datetime = _A_MONDAY_MORNING,
+        now: datetime = A_MONDAY_MORNING,
         **options: Unpack[Options],
     ) -> None:
         self._clock = VirtualClock(_timestamp(now))

@@ -1,0 +1,173 @@
+"""The Hypothesis state machine that chooses a trial's steps. Only this module imports Hypothesis.
+
+Numbers stay under 100: past that, Hypothesis mixes in constants from whichever modules are
+loaded, and a seed would not mean the same in pytest as on the command line.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import get_args
+
+import hypothesis
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from . import steps
+from .cluster import WORKERS
+from .process import Target
+from .promises import Broken
+from .requests import Kind
+from .stage import LEASE_SECONDS, Stage
+from .trial import Plot, Trial
+
+_STEPS = 14
+_STARTS = 3
+_PAST_A_LEASE = LEASE_SECONDS * 3 // 2
+
+_few = st.sampled_from((0, 0, 0, 1, 1, 2, 3, 5))
+_via = st.integers(0, WORKERS)
+_anywhere = st.sampled_from(get_args(Target))
+_ruinous = st.sampled_from(("crash", "stall", "cut off", "shut down"))
+_a_while = st.sampled_from((0, 0, _PAST_A_LEASE, _PAST_A_LEASE, 4 * LEASE_SECONDS))
+# What a request is sent after, and so what it races with.
+_leads = st.one_of(
+    st.builds(lambda moments: [steps.Proceed(moments)], st.integers(0, 40)),
+    st.builds(lambda at, skip: [steps.Reach(at, skip)], _anywhere, _few),
+    st.builds(lambda n: [steps.Proceed(99), steps.ReachTimer(), steps.Proceed(n)], _few),
+)
+
+
+class _Found(BaseException):
+    """It goes past Hypothesis, whose own shrinking would take thousands of trials."""
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, stage: Stage, ended: Callable[[Trial], None]) -> None:
+        super().__init__()
+        self._stage, self._ended = stage, ended
+        self._trial: Trial | None = None
+        self._outer = sys.exception()
+
+    @property
+    def trial(self) -> Trial:
+        assert self._trial is not None, "`begin` comes first"
+        return self._trial
+
+    def has_life(self) -> bool:
+        runs = self.trial.record.runs.values()
+        return not runs or any(run.unknown or not run.ending for run in runs)
+
+    def may_start(self) -> bool:
+        starts = sum(each.wish.kind == "start" for each in self.trial.people.requests)
+        return starts < _STARTS
+
+    @initialize(seed=st.integers(0, 99), prompt=st.booleans(), via=_via)
+    def begin(self, seed: int, prompt: bool, via: int) -> None:
+        self._trial = Trial(self._stage, seed, prompt)
+        self._guard(self.trial.begin)
+        self._apply(steps.Ask("start", via=via))
+
+    @precondition(may_start)
+    @rule(via=_via)
+    def start(self, via: int) -> None:
+        self._apply(steps.Ask("start", via=via))
+
+    @precondition(has_life)
+    @rule(fault=_ruinous, at=_anywhere, skip=_few, seconds=_a_while)
+    def strike_a_process(self, fault: steps.Fault, at: Target, skip: int, seconds: int) -> None:
+        self._apply(steps.Strike(fault, at, skip), steps.Wait(seconds))
+
+    @precondition(has_life)
+    @rule(fault=st.sampled_from(("lose", "hang")), at=_anywhere, skip=_few)
+    def strike_a_message(self, fault: steps.Fault, at: Target, skip: int) -> None:
+        self._apply(steps.Strike(fault, at, skip))
+
+    @precondition(has_life)
+    @rule(fault=st.sampled_from(("busy", "busy", "reject")), skip=_few)
+    def refuse_a_call(self, fault: steps.Fault, skip: int) -> None:
+        self._apply(steps.Strike(fault, "before call", skip))
+
+    @precondition(has_life)
+    @rule(at=_anywhere, skip=_few)
+    def outlive_a_lease(self, at: Target, skip: int) -> None:
+        """A worker comes back to a run that was taken over, unaware that its lease has lapsed."""
+        stall, jump = steps.Strike("stall", at, skip), steps.JumpClocks(_PAST_A_LEASE)
+        self._apply(stall, jump, steps.Wait(LEASE_SECONDS // 2), steps.Recover())
+
+    @precondition(has_life)
+    @rule(data=st.data(), lead=_leads, which=_few, via=_via, gladly=st.booleans())
+    def ask(
+        self, data: st.DataObject, lead: list[steps.Step], which: int, via: int, gladly: bool
+    ) -> None:
+        self._apply(*lead)
+        people, kinds = self.trial.people, [kind for kind in get_args(Kind) if kind != "start"]
+        if possible := [kind for kind in kinds if people.wishes(kind, gladly=gladly)]:
+            self._apply(steps.Ask(data.draw(st.sampled_from(possible)), which, via, gladly))
+
+    @rule(which=_few, via=_via)
+    def ask_again(self, which: int, via: int) -> None:
+        self._apply(steps.AskAgain(which, via))
+
+    @precondition(has_life)
+    @rule(
+        step=st.just(steps.LoseWakeUps())
+        | st.just(steps.RepeatWakeUps())
+        | st.just(steps.JumpClocks(_PAST_A_LEASE))
+        | st.builds(steps.SkewClock, st.sampled_from((-_PAST_A_LEASE, _PAST_A_LEASE)), _via)
+    )
+    def disturb(self, step: steps.Step) -> None:
+        self._apply(step)
+
+    @precondition(lambda self: any(each.ails for each in self.trial.cluster.processes))
+    @rule()
+    def recover(self) -> None:
+        self._apply(steps.Recover())
+
+    def teardown(self) -> None:
+        if self._trial is None:
+            return
+        try:
+            if sys.exception() is self._outer:  # else the example was broken off
+                self._guard(self.trial.finish)
+                self._ended(self.trial)
+        finally:
+            self.trial.close()
+
+    def _apply(self, *some: steps.Step) -> None:
+        for step in some:
+            self._guard(partial(self.trial.apply, step))
+
+    def _guard(self, act: Callable[[], None]) -> None:
+        try:
+            act()
+        except Broken:
+            raise _Found(self.trial.plot) from None
+
+
+def search(stage: Stage, seed: int, examples: int, ended: Callable[[Trial], None]) -> Plot | None:
+    """The first plot that breaks an invariant. `ended` is told of each trial that does not."""
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=examples,
+        stateful_step_count=_STEPS,
+        phases=[hypothesis.Phase.generate],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    machine = hypothesis.seed(seed)(lambda: Machine(stage, ended))
+    try:
+        run_state_machine_as_test(machine, settings=settings)  # type: ignore[arg-type]
+    except _Found as found:
+        plot: Plot = found.args[0]
+        return plot
+    return None
