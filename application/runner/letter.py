@@ -22,12 +22,15 @@ class Letter:
     insistent: bool = False  # it must not lose a race, or not again
     durable: bool = True  # false for a pure result, which is computed again rather than kept
     errands: Sequence[asyncio.Task[None]] = ()  # those that its commit gave rise to
+    refusal: Exception | None = None  # its answer, once what was decided before it is stored
 
     def may_reach(self, execution: Execution) -> bool:
         return self.tenant is None or self.tenant == execution.charter.tenant
 
     def answer(self, execution: Execution) -> None:
-        if self.reply is not None and not self.reply.done():
+        if self.refusal is not None:
+            self.refuse(self.refusal)
+        elif self.reply is not None and not self.reply.done():
             self.reply.set_result(self.view(execution) if self.view else None)
 
     def refuse(self, error: Exception) -> None:

@@ -240,7 +240,10 @@ class Runner:
                 if letter.command is not None:
                     stream.record(decide(execution, letter.command, now, revision, check))
             except Refusal as refusal:
-                self._decided.pop().refuse(refusal)
+                if stream.pending and letter.reply:  # it may rest on events that are never stored
+                    letter.refusal, letter.receipts = refusal, ()
+                else:
+                    self._decided.pop().refuse(refusal)
 
     def _may_ride_along(self) -> bool:
         if not (self.driving and self._driver and self._driver.only_computing):
