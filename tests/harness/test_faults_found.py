@@ -1,7 +1,8 @@
 """Each fault that the harness has found in the engine, as the steps that showed it."""
 
-from enactor.entrypoints.testing.harness.steps import Ask, Proceed, Strike
 from harness.scenarios import replayed
+
+from enactor.entrypoints.testing.harness.steps import Ask, Proceed, Strike
 from support.graphs import line, signal
 
 

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from ....domain.refusals import InvalidInput
 from ..reports import Counterexample, StressReport
 from .machine import search
+from .process import Point
 from .promises import Broken
 from .shrinking import shrink
 from .stage import Stage
@@ -23,8 +24,7 @@ def examine(stage: Stage, seed: int, examples: int) -> StressReport:
         statuses.update(run.status for run in runs if not run.charter.ancestry)
         reached.update(trial.world.reached)
 
-    _refuse_if_it_cannot_start(stage)
-    plot = search(stage, seed, examples, tally)
+    plot = search(stage, _calm_run(stage), seed, examples, tally)
     return StressReport(
         scenario.workflow,
         seed,
@@ -36,13 +36,16 @@ def examine(stage: Stage, seed: int, examples: int) -> StressReport:
     )
 
 
-def _refuse_if_it_cannot_start(stage: Stage) -> None:
-    """Or else every invariant would hold, for want of a run."""
+def _calm_run(stage: Stage) -> Counter[Point]:
+    """How often one run with no faults gets to each point. It raises if none can start, since
+    every invariant would then hold."""
     scenario = stage.scenario
     with closing(Trial(stage, seed=0, prompt=True)) as trial, suppress(Broken):
         trial.begin()
         app = trial.cluster.members[0]
         trial.complete(app.start(scenario.workflow, scenario.input, trigger=scenario.trigger))
+        trial.finish()
+    return trial.passed
 
 
 def _counterexample(stage: Stage, plot: Plot) -> Counterexample:

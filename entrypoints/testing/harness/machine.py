@@ -5,6 +5,7 @@ loaded, and a seed would not mean the same in pytest as on the command line.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import get_args
@@ -21,7 +22,7 @@ from hypothesis.stateful import (
 
 from . import steps
 from .cluster import WORKERS
-from .process import Target
+from .process import Point, Target
 from .promises import Broken
 from .requests import Kind
 from .stage import LEASE_SECONDS, Stage
@@ -31,17 +32,13 @@ _STEPS = 14
 _STARTS = 3
 _PAST_A_LEASE = LEASE_SECONDS * 3 // 2
 
-_few = st.sampled_from((0, 0, 0, 1, 1, 2, 3, 5))
+_few = st.integers(0, 3)
 _via = st.integers(0, WORKERS)
 _anywhere = st.sampled_from(get_args(Target))
 _ruinous = st.sampled_from(("crash", "stall", "cut off", "shut down"))
 _a_while = st.sampled_from((0, 0, _PAST_A_LEASE, _PAST_A_LEASE, 4 * LEASE_SECONDS))
-# What a request is sent after, and so what it races with.
-_leads = st.one_of(
-    st.builds(lambda moments: [steps.Proceed(moments)], st.integers(0, 40)),
-    st.builds(lambda at, skip: [steps.Reach(at, skip)], _anywhere, _few),
-    st.builds(lambda n: [steps.Proceed(99), steps.ReachTimer(), steps.Proceed(n)], _few),
-)
+# How far into what is left of the runs, in percent. Faults often come close together.
+_depth = st.just(0) | st.integers(0, 99)
 
 
 class _Found(BaseException):
@@ -49,9 +46,10 @@ class _Found(BaseException):
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, stage: Stage, ended: Callable[[Trial], None]) -> None:
+    def __init__(self, stage: Stage, calm: Counter[Point], ended: Callable[[Trial], None]) -> None:
         super().__init__()
-        self._stage, self._ended = stage, ended
+        self._stage, self._calm, self._ended = stage, calm, ended
+        self._starts = 0
         self._trial: Trial | None = None
         self._outer = sys.exception()
 
@@ -62,54 +60,62 @@ class Machine(RuleBasedStateMachine):
 
     def has_life(self) -> bool:
         runs = self.trial.record.runs.values()
-        return not runs or any(run.unknown or not run.ending for run in runs)
+        ended = sum(bool(run.ending) for run in runs if not run.charter.ancestry)
+        return ended < self._starts or any(run.unknown or not run.ending for run in runs)
 
     def may_start(self) -> bool:
-        starts = sum(each.wish.kind == "start" for each in self.trial.people.requests)
-        return starts < _STARTS
+        return self._starts < _STARTS
 
     @initialize(seed=st.integers(0, 99), prompt=st.booleans(), via=_via)
     def begin(self, seed: int, prompt: bool, via: int) -> None:
         self._trial = Trial(self._stage, seed, prompt)
         self._guard(self.trial.begin)
-        self._apply(steps.Ask("start", via=via))
+        self._start(via)
 
     @precondition(may_start)
     @rule(via=_via)
     def start(self, via: int) -> None:
-        self._apply(steps.Ask("start", via=via))
+        self._start(via)
 
     @precondition(has_life)
-    @rule(fault=_ruinous, at=_anywhere, skip=_few, seconds=_a_while)
-    def strike_a_process(self, fault: steps.Fault, at: Target, skip: int, seconds: int) -> None:
-        self._apply(steps.Strike(fault, at, skip), steps.Wait(seconds))
+    @rule(fault=_ruinous, at=_anywhere, depth=_depth, seconds=_a_while)
+    def strike_a_process(self, fault: steps.Fault, at: Target, depth: int, seconds: int) -> None:
+        self._apply(self._strike(fault, at, depth), steps.Wait(seconds))
 
     @precondition(has_life)
-    @rule(fault=st.sampled_from(("lose", "hang")), at=_anywhere, skip=_few)
-    def strike_a_message(self, fault: steps.Fault, at: Target, skip: int) -> None:
-        self._apply(steps.Strike(fault, at, skip))
+    @rule(fault=st.sampled_from(("lose", "hang")), at=_anywhere, depth=_depth)
+    def strike_a_message(self, fault: steps.Fault, at: Target, depth: int) -> None:
+        self._apply(self._strike(fault, at, depth))
 
     @precondition(has_life)
-    @rule(fault=st.sampled_from(("busy", "busy", "reject")), skip=_few)
-    def refuse_a_call(self, fault: steps.Fault, skip: int) -> None:
-        self._apply(steps.Strike(fault, "before call", skip))
+    @rule(fault=st.sampled_from(("busy", "reject")), depth=_depth)
+    def refuse_a_call(self, fault: steps.Fault, depth: int) -> None:
+        self._apply(self._strike(fault, "before call", depth))
 
     @precondition(has_life)
-    @rule(at=_anywhere, skip=_few)
-    def outlive_a_lease(self, at: Target, skip: int) -> None:
+    @rule(at=_anywhere, depth=_depth)
+    def outlive_a_lease(self, at: Target, depth: int) -> None:
         """A worker comes back to a run that was taken over, unaware that its lease has lapsed."""
-        stall, jump = steps.Strike("stall", at, skip), steps.JumpClocks(_PAST_A_LEASE)
+        stall, jump = self._strike("stall", at, depth), steps.JumpClocks(_PAST_A_LEASE)
         self._apply(stall, jump, steps.Wait(LEASE_SECONDS // 2), steps.Recover())
 
     @precondition(has_life)
-    @rule(data=st.data(), lead=_leads, which=_few, via=_via, gladly=st.booleans())
-    def ask(
-        self, data: st.DataObject, lead: list[steps.Step], which: int, via: int, gladly: bool
-    ) -> None:
-        self._apply(*lead)
-        people, kinds = self.trial.people, [kind for kind in get_args(Kind) if kind != "start"]
-        if possible := [kind for kind in kinds if people.wishes(kind, gladly=gladly)]:
-            self._apply(steps.Ask(data.draw(st.sampled_from(possible)), which, via, gladly))
+    @rule(data=st.data(), at=_anywhere, depth=_depth)
+    def ask_amid_work(self, data: st.DataObject, at: Target, depth: int) -> None:
+        self._apply(steps.Reach(at, self._skip(at, depth)))
+        self._ask(data)
+
+    @precondition(has_life)
+    @rule(data=st.data(), moments=st.integers(0, 40))
+    def ask_soon(self, data: st.DataObject, moments: int) -> None:
+        self._apply(steps.Proceed(moments))
+        self._ask(data)
+
+    @precondition(has_life)
+    @rule(data=st.data(), moments=st.integers(0, 8))
+    def ask_as_a_timer_fires(self, data: st.DataObject, moments: int) -> None:
+        self._apply(steps.Proceed(99), steps.ReachTimer(), steps.Proceed(moments))
+        self._ask(data)
 
     @rule(which=_few, via=_via)
     def ask_again(self, which: int, via: int) -> None:
@@ -140,6 +146,24 @@ class Machine(RuleBasedStateMachine):
         finally:
             self.trial.close()
 
+    def _start(self, via: int) -> None:
+        self._starts += 1
+        self._apply(steps.Ask("start", via=via))
+
+    def _ask(self, data: st.DataObject) -> None:
+        people, kinds = self.trial.people, [kind for kind in get_args(Kind) if kind != "start"]
+        if possible := [kind for kind in kinds if people.wishes(kind, gladly=True)]:
+            asks = st.builds(steps.Ask, st.sampled_from(possible), _few, _via, st.booleans())
+            self._apply(data.draw(asks))
+
+    def _strike(self, fault: steps.Fault, at: Target, depth: int) -> steps.Strike:
+        return steps.Strike(fault, at, self._skip(at, depth))
+
+    def _skip(self, at: Target, depth: int) -> int:
+        """So that a step neither overshoots a short workflow, nor stays at a long one's start."""
+        left = self._calm[at] * self._starts - self.trial.passed[at]
+        return max(left, 0) * depth // 100
+
     def _apply(self, *some: steps.Step) -> None:
         for step in some:
             self._guard(partial(self.trial.apply, step))
@@ -151,7 +175,9 @@ class Machine(RuleBasedStateMachine):
             raise _Found(self.trial.plot) from None
 
 
-def search(stage: Stage, seed: int, examples: int, ended: Callable[[Trial], None]) -> Plot | None:
+def search(
+    stage: Stage, calm: Counter[Point], seed: int, examples: int, ended: Callable[[Trial], None]
+) -> Plot | None:
     """The first plot that breaks an invariant. `ended` is told of each trial that does not."""
     settings = hypothesis.settings(
         hypothesis.settings.get_profile("default"),
@@ -164,7 +190,7 @@ def search(stage: Stage, seed: int, examples: int, ended: Callable[[Trial], None
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    machine = hypothesis.seed(seed)(lambda: Machine(stage, ended))
+    machine = hypothesis.seed(seed)(lambda: Machine(stage, calm, ended))
     try:
         run_state_machine_as_test(machine, settings=settings)  # type: ignore[arg-type]
     except _Found as found:

@@ -54,7 +54,7 @@ def made_up(schema: Json, whole: JsonObject | None = None, depth: int = 0) -> Js
 
 
 def _number(schema: JsonObject) -> float:
-    low: float = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-    high: float = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+    low: float = max(schema.get(key, -math.inf) for key in ("minimum", "exclusiveMinimum"))
+    high: float = min(schema.get(key, math.inf) for key in ("maximum", "exclusiveMaximum"))
     candidates = (1, low + 1, high - 1, (low + high) / 2)
     return next((each for each in candidates if low < each < high), low)

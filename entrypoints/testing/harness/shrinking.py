@@ -35,7 +35,10 @@ def _simpler(plot: Plot) -> Iterator[Plot]:
 
 def _plainer(step: Step) -> Iterator[Step]:
     if isinstance(step, Strike | Reach):
-        yield from (replace(step, skip=skip) for skip in range(step.skip))
+        yield from (
+            replace(step, skip=skip)
+            for skip in sorted({0, step.skip // 2, step.skip - 1} - {-1, step.skip})
+        )
     if isinstance(step, Ask | AskAgain):
         if step.via:
             yield replace(step, via=0)

@@ -1,6 +1,7 @@
 """One example: a run is started, steps are applied, faults stop, and all must come to rest."""
 
 import math
+from collections import Counter
 from collections.abc import Coroutine, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from ....application.nodes.contract import Node
 from . import invariants
 from .cluster import Cluster
 from .people import People
-from .process import Moment, Target
+from .process import Moment, Point, Target
 from .promises import COMES_TO_REST, Broken
 from .record import Record
 from .requests import Kind, Request
@@ -23,7 +24,7 @@ _T = TypeVar("_T")
 # How long work may lie with nothing stored: a fault is aimed past one takeover, and what is not
 # done after several is stuck.
 _AIMING_SECONDS, _STUCK_SECONDS = 1.5 * LEASE_SECONDS, 6 * LEASE_SECONDS
-_ENDLESS_AFTER_MOMENTS = 200_000
+_ENDLESS_AFTER_MOMENTS = 100_000
 # A workflow may wait again and again for ever. It is left parked after this many.
 _LAST_ROUNDS = 40
 
@@ -46,12 +47,13 @@ class Trial:
         self.people = People(stage.scenario, self.record, self.world, self.story)
         nodes = [self._simulated(node) for node in stage.scenario.catalog]
         self.cluster = Cluster(stage.template, nodes, self.record, seed)
-        self._moments = 0
+        self.passed = Counter[Point]()
         self._granted: list[Request] = []
 
     def begin(self) -> None:
         for document in self._stage.scenario.documents.values():
             self.complete(self.cluster.members[0].publish(document))
+        self.passed.clear()
 
     def apply(self, step: Step) -> None:
         self.plot.steps.append(step)
@@ -129,9 +131,9 @@ class Trial:
 
     def _release(self, moment: Moment) -> None:
         self.cluster.release(moment)
-        self._moments += 1
-        if self._moments > _ENDLESS_AFTER_MOMENTS:
-            raise Broken(COMES_TO_REST, f"all is still busy after {self._moments} steps")
+        self.passed[moment.point] += 1
+        if self.passed[moment.point] > _ENDLESS_AFTER_MOMENTS:
+            raise Broken(COMES_TO_REST, "the workers stay busy for ever")
         if self.record.catch_up() or moment.is_call or moment.point == "after commit":
             self._check()
 
