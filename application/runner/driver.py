@@ -66,6 +66,7 @@ class Driver:
             self._ports, program, worker.catalog, lambda command: post(command, True)
         )
         self._claiming = False  # whether its claim has yet to be stored
+        self._in_transaction = False  # whether a handler's transaction waits for the next commit
         self._flying: dict[int, Call] = {}
         self._staged: list[Call] = []  # recorded, and waiting for their commit
         self._never_called: set[int] = set()
@@ -110,11 +111,13 @@ class Driver:
             visit = None if self.worker.stopping else next_visit(execution, deferred)
             if visit is None:
                 break
-            if execution.stored_bytes > most_bytes or len(stream.pending) > most_events:
+            station = self._program.stations[visit.place]
+            full = execution.stored_bytes > most_bytes or len(stream.pending) > most_events
+            # A permit is a write, which on SQLite would wait for this run's own transaction.
+            if full or (self._in_transaction and station.has_limits):
                 self._bell.ring()
                 deferred.add(visit.id)
                 break
-            station = self._program.stations[visit.place]
             if gated and not await admission.admits_run(execution, visit):
                 deferred.update(execution.startable_visits)
                 admission.refusals |= dict.fromkeys(deferred, admission.refusals[visit.id])
@@ -155,7 +158,7 @@ class Driver:
         """Call the handlers whose attempts are now stored. A transactional one is returned."""
         staged, self._staged = self._staged, []
         self._never_called.clear()
-        self._claiming = False
+        self._claiming = self._in_transaction = False
         if self._inquiries.count:
             self._inquiries.launch()
         self._admission.transacting, transactional = False, None
@@ -192,6 +195,7 @@ class Driver:
                 call.give_up(Lost())
         report = reported.result()
         if isinstance(report, Succeeded):
+            self._in_transaction = True
             return report, transaction
         await transaction.roll_back()
         return report, None
@@ -202,6 +206,7 @@ class Driver:
             self._never_called.add(call.attempt.id)
             self._admission.ended(call)
         self._staged, self._in_step, self._admission.transacting = [], False, False
+        self._in_transaction = False
         self._inquiries.forget_staged()
         for call in list(self._flying.values()):
             if call.attempt.effect == "pure":

@@ -3,7 +3,7 @@
 from harness.scenarios import replayed
 
 from enactor.entrypoints.testing.harness.steps import Ask, Proceed, Strike
-from support.graphs import line, signal
+from support.graphs import line, node, signal
 
 
 def test_a_cancel_is_not_told_that_the_run_has_ended_before_that_is_stored():
@@ -13,3 +13,9 @@ def test_a_cancel_is_not_told_that_the_run_has_ended_before_that_is_stored():
         *(Ask("cancel"), Ask("cancel"), Strike("hang", "before commit"), Proceed(99)),
     )
     assert broken is None and story.count("is acknowledged") == 3, story
+
+
+def test_no_permit_is_asked_for_while_a_transaction_holds_the_write_lock():
+    workflow = line(book=node("book", limits={"concurrency": 5}))
+    broken, story = replayed(workflow, Ask("start"), given=[{}, {}])
+    assert broken is None and story.endswith("has ended as completed."), story
