@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -102,7 +101,8 @@ class Driver:
         deferred: set[int] = set()
         admission, gated, stream.blocked = self._admission, execution.charter.gates, None
         admission.refusals.clear()
-        busy_since = time.monotonic()
+        timer = asyncio.get_running_loop().time
+        busy_since = timer()
         most_bytes = execution.stored_bytes + _COMMIT_AFTER_BYTES
         most_events = len(stream.pending) + _COMMIT_AFTER_EVENTS
         while True:
@@ -125,9 +125,9 @@ class Driver:
                 await self._step_inside(stream, station, visit, now)
             elif not await self._attempt(stream, station, visit, now):
                 deferred.add(visit.id)
-            if time.monotonic() - busy_since > _YIELD_AFTER_SECONDS:
+            if timer() - busy_since > _YIELD_AFTER_SECONDS:
                 await asyncio.sleep(0)
-                busy_since = time.monotonic()
+                busy_since = timer()
         admission.end_turn()
         if gated and not (execution.open_attempts or deferred or admission.lingering):
             admission.end_drive()  # what is left needs no place
