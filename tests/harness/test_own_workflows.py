@@ -42,7 +42,7 @@ def test_a_broken_invariant_of_ones_own_is_shrunk_and_repeated_by_its_seed():
     assert found.invariant == "no_charge_without_a_mail"
     assert found.problem.endswith("charged, and never told")
     assert "calls 'charge' for run 1: it takes effect." in "".join(found.steps)
-    assert len(found.steps) <= 10 and "seed 4" in str(broken)
+    assert sum("start test" in step for step in found.steps) == 1 and "seed 4" in str(broken)
     assert counterexample().report == broken.report
 
 

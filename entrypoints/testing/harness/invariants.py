@@ -132,10 +132,13 @@ def _effects_are_owned_up_to(trial: "Trial") -> Iterator[str]:
 
 def _parked_for_a_reason(trial: "Trial") -> Iterator[str]:
     runs, stuck = trial.record.runs, trial.record.unfinished_work()
+    held_back, _ = trial.record.held_back()
     for run_id, run in runs.items():
         child_goes_on = any(not runs[child].ending for child in run.kin.awaited)
-        reasons = (run.ending, run.paused, run.unknown, run.open_waits, run.timers, child_goes_on)
-        if run_id in stuck or not (any(reasons) or run_id in trial.record.held_back()[0]):
+        child_in_doubt = any(runs[c].unknown or runs[c].kin.doubtful for c in run.kin.doubtful)
+        own = (run.ending, run.paused, run.unknown, run.open_waits, run.timers)
+        reasons = (*own, child_goes_on, child_in_doubt, run_id in held_back)
+        if run_id in stuck or not any(reasons):
             yield f"{trial.story.name(run_id)} is {run.status}, and nothing moves it"
     for request in trial.people.requests:
         if request.under_way:

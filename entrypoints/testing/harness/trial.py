@@ -24,6 +24,7 @@ _T = TypeVar("_T")
 # How long work may lie with nothing stored: a fault is aimed past one takeover, and what is not
 # done after several is stuck.
 _AIMING_SECONDS, _STUCK_SECONDS = 1.5 * LEASE_SECONDS, 6 * LEASE_SECONDS
+_PAUSE_SECONDS = 0.1  # a runner that has lost a race waits, with work that no table shows
 _ENDLESS_AFTER_MOMENTS = 100_000
 # A workflow may wait again and again for ever. It is left parked after this many.
 _LAST_ROUNDS = 40
@@ -77,15 +78,17 @@ class Trial:
         """Each is let past when the next is asked for. It ends when nothing is due soon, or when
         this much time has passed with nothing stored."""
         time, commits = self.cluster.time, self.record.commits
-        give_up_at = time.elapsed + seconds
+        since = time.elapsed
         while True:
             if moment := self.cluster.next_moment():
                 yield moment
                 self._release(moment)
                 if self.record.commits != commits:
-                    commits, give_up_at = self.record.commits, time.elapsed + seconds
-            elif not (self._is_busy() and self._tick(give_up_at)):
-                return
+                    commits, since = self.record.commits, time.elapsed
+            else:
+                patience = seconds if self._is_busy() else min(seconds, _PAUSE_SECONDS)
+                if not self._tick(since + patience):
+                    return
 
     def run_to(self, target: Target, skip: int) -> Moment | None:
         for _ in range(_LAST_ROUNDS):
