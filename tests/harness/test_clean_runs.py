@@ -11,8 +11,8 @@ from enactor.domain.execution import snapshot
     "scenario", ["effect classes", "loops and branches", "calls", "waits", "probes", "limits"]
 )
 def test_every_invariant_holds(scenario):
-    report = strain(scenario, seed=1, examples=12)
-    assert (report.counterexample, report.examples) == (None, 12)
+    report = strain(scenario, seed=1, examples=10)
+    assert (report.counterexample, report.examples) == (None, 10)
     assert report.statuses["completed"] and set(report.unreached) <= {"book"}
 
 

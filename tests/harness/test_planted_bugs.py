@@ -9,7 +9,7 @@ from enactor.application.runner.runner import Runner
 from enactor.application.runner.worker import Worker
 from enactor.domain import outcome
 from enactor.domain.execution.decide import probing, waits
-from enactor.entrypoints.testing.harness import invariants, promises
+from enactor.entrypoints.testing.harness import examining, invariants, promises
 from enactor.testing import InvariantBroken
 
 
@@ -108,6 +108,7 @@ def check_only(patch, wanted):
 def test_a_planted_bug_is_caught(monkeypatch, plant, scenario, invariant):
     plant(monkeypatch)
     check_only(monkeypatch, invariant)
+    monkeypatch.setattr(examining, "shrink", lambda plot, _: plot)  # slow, and tested elsewhere
     with pytest.raises(InvariantBroken) as raised:
         strain(scenario, examples=300)
     assert raised.value.report.counterexample.invariant == invariant

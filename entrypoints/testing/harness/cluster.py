@@ -1,6 +1,5 @@
 """Simulated processes, each with a real engine, and the choice of which goes on next."""
 
-import copy
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,8 +20,18 @@ from .record import Record
 WORKERS = 2
 
 
+class _Borrowed(Assembly):
+    """A core of its own on the template's storage, which it must leave open."""
+
+    def __init__(self, template: Assembly, core: Core) -> None:
+        vars(self).update(vars(template), core=core)
+
+    async def close(self) -> None:
+        await self.core.close()
+
+
 class Member(AsyncEngine):
-    """An engine in a process of its own, on the template's storage."""
+    """An engine in a process of its own."""
 
     def __init__(self, cluster: "Cluster", name: str, *, works: bool) -> None:
         template, self._record = cluster.template, cluster.record
@@ -40,16 +49,12 @@ class Member(AsyncEngine):
             threads=Greenlets(),
         )
         self._caller = Caller(template.settings.tenant, template.settings.actor)
-        self._assembly = copy.copy(template)
-        self._assembly.core = Core(ports, Catalog(cluster.nodes))
+        self._assembly = _Borrowed(template, Core(ports, Catalog(cluster.nodes)))
         if works:
             self.process.spawn(self._assembly.open())
 
     def kill(self) -> None:
         self.process.kill(self._journal.drop_connections())
-
-    async def shut_down(self) -> None:
-        await self._assembly.core.close()
 
     def _witness(self, commit: Commit) -> Callable[[], None]:
         for append in commit.appends[:1]:
@@ -120,7 +125,7 @@ class Cluster:
     def shut_down(self, process: Process) -> None:
         """As a deploy does: the old one finishes what it can while the new one starts."""
         if (member := self._replace(process)) not in self._leaving:
-            self._leaving[member] = process.spawn(member.shut_down()).done
+            self._leaving[member] = process.spawn(member.close()).done
 
     def close(self) -> None:
         for member in (*self.members, *self._leaving):
