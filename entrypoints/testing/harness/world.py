@@ -13,6 +13,7 @@ from ....application.nodes.context import ActionContext
 from ....application.nodes.contract import Callback, Node
 from ....application.nodes.replies import ActionFailed, DidNotHappen, Happened
 from ....domain.definition import node_types
+from ....domain.durations import to_seconds
 from ..reports import Effect
 from .database import SimulatedDatabase
 from .process import here
@@ -94,9 +95,9 @@ class World:
 
     def _has_settled(self, node: Node, params: Any, ctx: ActionContext) -> bool:
         """The world keeps an action's promise that no attempt takes effect after so long."""
-        seconds = node.probe.settles_after_seconds(params) if node.probe else None
-        started_at = ctx._attempt.started_at
-        return seconds is not None and self._database.time.latest >= started_at + seconds
+        after = node.probe.settles_after(params) if node.probe else None
+        age = self._database.time.latest - ctx._attempt.started_at
+        return after is not None and age >= to_seconds(after)
 
     def _perform(self, node: Node, params: Any, ctx: ActionContext) -> object:
         kind, keys = _class_of(node, params), (ctx.idempotency_key, ctx.attempt_key)
