@@ -2,12 +2,12 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...domain.attempt import AttemptStarted, Doubtful, Lost, Report, Succeeded
-from ...domain.execution.commands import Command, ReportResult
+from ...domain.attempt import AttemptStarted, Lost
+from ...domain.execution.commands import Command
 from ...domain.execution.decide.results import (
     SUSPECTED_AFTER_CRASHES,
     decide_claim,
@@ -17,19 +17,19 @@ from ...domain.execution.decide.results import (
 from ...domain.execution.events import ExecutionReleased, UnitComputed, UnitRejected
 from ...domain.execution.state import Charter, Execution
 from ...domain.execution.visit import Visit
-from ...domain.failures import Failure, ItemFailed, root_cause, storable
+from ...domain.failures import ItemFailed
 from ...domain.flow.agenda import bookkeeping, next_visit
-from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, RunRow, StorageError, StorageUnavailable
+from ..commit import RunRow
 from ..nodes.computing import Step, compute_answer
 from ..nodes.context import ActionContext
 from ..nodes.parking import loop_step, wait_step
 from ..nodes.station import Program, Station
-from ..ports import Transaction
 from ..streams import Stream
 from .admission import Admission
 from .bell import Bell
 from .call import Call
 from .calling import call_step
+from .flights import Flights
 from .inquiries import Inquiries
 
 if TYPE_CHECKING:
@@ -59,29 +59,23 @@ class Driver:
     ) -> None:
         self.worker = worker
         self._ports, self._workflows = runners.ports, runners.workflows
-        self._program, self._bell, self._post = program, bell, post
+        self._program, self._bell = program, bell
         self._admission = Admission(worker, bell, charter)
         self._inquiries = Inquiries(
             self._ports, program, worker.catalog, lambda command: post(command, True)
         )
+        self.flights = Flights(self._ports, worker, self._admission, bell, post)
         self._claiming = False  # whether its claim has yet to be stored
-        self._in_transaction = False  # whether a handler's transaction waits for the next commit
-        self._flying: dict[int, Call] = {}
-        self._staged: list[Call] = []  # recorded, and waiting for their commit
-        self._never_called: set[int] = set()
         self._in_step = False  # whether every open attempt is known to be staged or flying
-        self._transacting: tuple[Call, asyncio.Future[Report]] | None = None
 
     @property
-    def has_handlers(self) -> bool:
-        return bool(self._flying or self._admission.lingering or self._inquiries.count)
+    def is_busy(self) -> bool:
+        return self.flights.has_handlers or bool(self._inquiries.count)
 
     @property
     def only_computing(self) -> bool:
         """Whether all that is in flight is pure, so that nothing needs a commit yet."""
-        if self._staged or self._inquiries.count or not self._flying:
-            return False
-        return all(call.attempt.effect == "pure" for call in self._flying.values())
+        return self.flights.only_pure and not self._inquiries.count
 
     def wake_at(self, execution: Execution) -> float | None:
         due = execution.next_deadline if self._inquiries.has_room else execution.next_timer
@@ -96,8 +90,7 @@ class Driver:
         if execution.owner != self.worker.id or not self._in_step:
             self._take_charge(stream, clock.now())
         if execution.cancellation:
-            for call in list(self._flying.values()):
-                call.give_up(None)  # the cancel has recorded its outcome
+            self.flights.give_up(None)  # the cancel has recorded its outcome
         deferred: set[int] = set()
         admission, gated, stream.blocked = self._admission, execution.charter.gates, None
         admission.refusals.clear()
@@ -114,7 +107,7 @@ class Driver:
             station = self._program.stations[visit.place]
             full = execution.stored_bytes > most_bytes or len(stream.pending) > most_events
             # A permit is a write, which on SQLite would wait for this run's own transaction.
-            if full or (self._in_transaction and station.has_limits):
+            if full or (self.flights.in_transaction and station.has_limits):
                 self._bell.ring()
                 deferred.add(visit.id)
                 break
@@ -155,72 +148,26 @@ class Driver:
         stream.blocked = gate, due
 
     def launch(self) -> Call | None:
-        """Call the handlers whose attempts are now stored. A transactional one is returned."""
-        staged, self._staged = self._staged, []
-        self._never_called.clear()
-        self._claiming = self._in_transaction = False
+        """Set off what the commit has made safe to. A transactional call is returned instead."""
+        self._claiming = False
         if self._inquiries.count:
             self._inquiries.launch()
-        self._admission.transacting, transactional = False, None
-        for call in staged:
-            if not self.worker.lease.is_held() or self.worker.aborted:
-                self._on_report(call, Lost(called=False), True)
-            elif call.attempt.effect == "transactional":
-                transactional = call
-            else:
-                self._flying[call.attempt.id] = call
-                call.launch(self._ports)
-        return transactional
-
-    async def transact(
-        self, call: Call, is_called_off: Callable[[], Awaitable[bool]]
-    ) -> tuple[Report, Transaction | None]:
-        """Run a handler in a transaction, which is handed back still open if it succeeded."""
-        try:
-            transaction = await self._ports.journal.begin(asynchronous=call.station.node.is_async)
-        except StorageError as error:
-            self._on_report(call, None, True)
-            if not isinstance(error, StorageUnavailable):
-                return failed_transaction(call, error), None
-            await asyncio.sleep(PAUSE_AFTER_OUTAGE_SECONDS)
-            return Lost(called=False), None
-        reported: asyncio.Future[Report] = asyncio.get_running_loop().create_future()
-        self._transacting = call, reported
-        self._flying[call.attempt.id] = call
-        call.context.join(transaction.connection)
-        call.launch(self._ports)
-        while not reported.done():
-            await self._bell.wait()
-            if not reported.done() and await is_called_off() and not reported.done():
-                call.give_up(Lost())
-        report = reported.result()
-        if isinstance(report, Succeeded):
-            self._in_transaction = True
-            return report, transaction
-        await transaction.roll_back()
-        return report, None
+        return self.flights.launch()
 
     def start_over(self) -> None:
         """The stream was thrown away. Forget whatever rested on events that were not stored."""
-        for call in self._staged:
-            self._never_called.add(call.attempt.id)
-            self._admission.ended(call)
-        self._staged, self._in_step, self._admission.transacting = [], False, False
-        self._in_transaction = False
+        self._in_step = False
         self._inquiries.forget_staged()
-        for call in list(self._flying.values()):
-            if call.attempt.effect == "pure":
-                call.give_up(None)
+        self.flights.start_over()
         self._admission.end_turn()
 
     def abort(self) -> None:
-        for call in list(self._flying.values()):
-            call.give_up(Lost())
+        self.flights.give_up(Lost())
         self._inquiries.abort()
 
     def stand_down(self) -> None:
         self._admission.end_turn()
-        if not (self._flying or self._admission.lingering):
+        if not self.flights.has_handlers:
             self._admission.end_drive()
 
     def retire(self) -> None:
@@ -232,13 +179,8 @@ class Driver:
         if execution.owner != self.worker.id:
             self._claiming = stream.version > 0
             stream.record(decide_claim(execution, self.worker.id, now))
-        for attempt in [each for each in execution.open_attempts if each not in self._flying]:
-            lost = Lost(called=attempt not in self._never_called)
+        for attempt, lost in self.flights.account_for(execution):
             stream.record(record(execution, attempt, lost, now))
-        # Another worker has had the run and closed these attempts, but their handlers still run.
-        self._admission.lingering.update(
-            call for number, call in self._flying.items() if number not in execution.open_attempts
-        )
         self._in_step = True
 
     async def _step_inside(
@@ -311,31 +253,11 @@ class Driver:
             timeout = min(timeout or float("inf"), self.worker.lease.seconds / 2)
         tries = visit.units[unit].tries
         context = ActionContext(execution.charter, station.key, inputs, attempt, tries, timeout)
-        call = Call(attempt, station, inputs, given, context, self._on_report)
+        call = Call(attempt, station, inputs, given, context, self.flights.on_report)
         call.permit, call.suspect = permit, suspect
         # If it kills this worker, the next must be able to see that, and then which it was.
         if effect == "pure" and not (self._claiming or execution.shaken):
-            self._flying[number] = call
-            call.launch(self._ports)
+            self.flights.fly(call)
         else:
-            self._staged.append(call)
+            self.flights.stage(call)
         return True
-
-    def _on_report(self, call: Call, report: Report | None, ended: bool) -> None:
-        if self._flying.get(call.attempt.id) is call:
-            del self._flying[call.attempt.id]
-        if ended:
-            self._admission.ended(call)
-        else:
-            self._admission.lingering.add(call)
-        if report is not None and self._transacting and self._transacting[0] is call:
-            self._transacting[1].set_result(report)
-            self._transacting = None
-        elif report is not None:
-            self._post(ReportResult(call.attempt.id, report), call.attempt.effect != "pure")
-        self._bell.ring()
-
-
-def failed_transaction(call: Call, error: Exception) -> Report:
-    message = storable(f"its transaction failed: {root_cause(error)}")
-    return Doubtful(Failure("unavailable", call.station.key, message, retryable=True))

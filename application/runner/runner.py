@@ -11,31 +11,29 @@ error, and the pipeline asks again. Reports have no caller, so they are decided 
 import asyncio
 import logging
 from contextlib import suppress
-from itertools import count
 from typing import TYPE_CHECKING
 
 from ...domain.attempt import Lost
 from ...domain.commands import Receipt
 from ...domain.definition.revision import Revision
-from ...domain.events import Event
 from ...domain.execution.commands import Command, ReportResult, cancels
 from ...domain.execution.decide import decide
-from ...domain.execution.snapshot import bulk
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
 from ..commit import (
     PAUSE_AFTER_OUTAGE_SECONDS,
-    Append,
     StorageError,
     StorageUnavailable,
     VersionConflict,
 )
-from ..ports import Loaded, Transaction
+from ..ports import Transaction
 from ..streams import Stream
 from .bell import Bell
 from .call import Call
-from .driver import Driver, failed_transaction
+from .driver import Driver
+from .flights import failed_transaction
 from .letter import Letter
+from .race import Race
 
 if TYPE_CHECKING:
     from .runners import Runners
@@ -45,8 +43,6 @@ log = logging.getLogger("enactor")
 # How long events may stay unstored while pure handlers run, in the hope of sharing a commit.
 _RIDE_ALONG_SECONDS = 0.25
 _PAUSE_AFTER_CONFLICT_SECONDS = 0.02
-_REBASES = 20
-_GAP_SECONDS, _LONGEST_GAP_SECONDS = 0.05, 120.0
 
 
 class Runner:
@@ -60,7 +56,7 @@ class Runner:
         self._driver: Driver | None = None
         self._transaction: tuple[Call, Letter, Transaction] | None = None
         self._riding_since: float | None = None
-        self._gap_seconds = _GAP_SECONDS
+        self._race: Race | None = None
         self._stale = False
         self._summoned = False
         self.driving = False
@@ -90,7 +86,7 @@ class Runner:
 
     async def run(self) -> None:
         try:
-            while self._bell.rung or self.driving or (self._driver and self._driver.has_handlers):
+            while self._bell.rung or self.driving or (self._driver and self._driver.is_busy):
                 if self._bell.rung:
                     self._bell.rung = False
                 else:
@@ -157,7 +153,7 @@ class Runner:
             if self._driver:
                 self._driver.stand_down()
         if driver and (call := driver.launch()):
-            report, transaction = await driver.transact(call, self._is_called_off)
+            report, transaction = await driver.flights.transact(call, self._is_called_off)
             letter = Letter(ReportResult(call.attempt.id, report))
             self._transaction = (call, letter, transaction) if transaction else None
             self._inbox.insert(0, letter)
@@ -267,19 +263,20 @@ class Runner:
             letter.answer(execution)
 
     async def _store(self, stream: Stream, receipts: list[Receipt]) -> None:
-        for lost in count(1):
-            commit = stream.take_commit(self._runners.worker_id, receipts)
-            if self._transaction:
-                await self._transaction[2].commit(commit)
-                self._transaction = None
-                break
+        worker = self._runners.worker_id
+        commit = stream.take_commit(worker, receipts)
+        if self._transaction:
+            await self._transaction[2].commit(commit)
+            self._transaction = None
+        else:
             try:
                 await self._ports.journal.commit(commit)
-                break
             except VersionConflict:
-                if not await self._rebase(stream, commit.appends[0], lost):
+                self._race = self._race or Race(self._ports.journal, worker)
+                if not await self._race.run_again(stream, commit):
                     raise
-        if commit.rows:
+                self._bell.ring()  # for what has arrived
+        if commit.rows or self._race:
             self._runners.changed(stream.execution)
         if stream.blocked and self._driver:
             self._driver.worker.gatekeeper.now_blocked_on(stream.blocked[0])
@@ -287,31 +284,6 @@ class Runner:
         offspring, stream.offspring = stream.offspring, []
         for child, _ in offspring:
             self._runners.born(child)
-
-    async def _rebase(self, stream: Stream, append: Append, lost: int) -> bool:
-        if append.version == 1 or lost > _REBASES:
-            return False
-        journal, before = self._ports.journal, append.version - 1
-        ours = stream.execution.owner in (None, self._runners.worker_id)
-        if lost > 1 and not ours:
-            await journal.interrupt(self.run_id)
-        news = await journal.events_after(self.run_id, before)
-        if ours and news.version > before and not news.state:
-            news = await self._leave_a_gap(stream, before)
-        self._bell.ring()
-        return stream.rebase(append, news)
-
-    async def _leave_a_gap(self, stream: Stream, version: int) -> Loaded[list[Event]]:
-        """Whoever interrupted has to load the run first, and if it comes again needs longer."""
-        left = min(self._gap_seconds * (1 + bulk(stream.execution) / 250), _LONGEST_GAP_SECONDS)
-        pause = 0.001
-        while True:
-            await asyncio.sleep(pause)
-            left, pause = left - pause, min(2 * pause, _GAP_SECONDS)
-            news = await self._ports.journal.events_after(self.run_id, version)
-            if news.state or left <= 0:
-                self._gap_seconds = _GAP_SECONDS if news.state else 2 * self._gap_seconds
-                return news
 
     async def _start_over(self, error: VersionConflict | StorageError) -> None:
         was_new = self._stream is not None and self._stream.version <= 1
