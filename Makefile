@@ -24,7 +24,7 @@ chaos: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -m chaos $(ARGS)
 
 pins: $(BIN)/uv
-	$(BIN)/uv export --quiet --upgrade --all-groups --no-emit-project --no-hashes --no-header \
+	$(BIN)/uv export --quiet --upgrade --all-groups --all-extras --no-emit-project --no-hashes --no-header \
 		--no-annotate --output-file constraints.txt
 
 $(BIN)/uv:
@@ -36,5 +36,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/dev .venv/bench: .venv/%: .venv/runtime
-	$(INSTALL) --constraints constraints.txt --group $*
+	$(INSTALL) --constraints constraints.txt --editable ".[all]" --group $*
 	@touch $@

@@ -10,6 +10,7 @@ ROOT_FILES = {
     "__init__.py": "entrypoints/public_api.py",
     "testing.py": "entrypoints/public_testing.py",
     "dramatiq.py": "entrypoints/public_dramatiq.py",
+    "http.py": "entrypoints/public_http.py",
     "py.typed": "entrypoints/packaging/py.typed",
 }
 
