@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
+from ..domain.access import ApiKey
 from ..domain.commands import Receipt
+from ..domain.definition.aggregate import GateSetting
 from ..domain.events import Event
 from ..domain.execution.state import Execution, Status
 from ..domain.failures import FailureKind
 from ..domain.messages import Message
 from ..domain.refusals import EnactorError
+from ..domain.values import JsonObject
 from ..domain.waitpoint import Waitpoint
 
 PAUSE_AFTER_OUTAGE_SECONDS = 0.5
 
 
 class Append(NamedTuple):
+    tenant: str
     stream: str
     version: int  # the one that these events take, which must be free
     events: Sequence[Event]
@@ -62,6 +66,8 @@ class DefinitionRow(NamedTuple):
     name: str
     revision: int | None
     draft_version: int
+    gate: GateSetting
+    archived: bool
     updated_at: float
 
 
@@ -83,6 +89,7 @@ class WaitRow(NamedTuple):
     number: int
     workflow: str
     kind: str
+    task: str | None  # what it offers to agents
     state: OpenWait
 
 
@@ -113,10 +120,61 @@ class UndeliveredRow(NamedTuple):
     id: str
 
 
+class UsageRow(NamedTuple):
+    """Added to what is there. The amount is in two parts, so that each fits in 64 bits."""
+
+    tenant: str
+    day: int  # since the epoch
+    workflow: str
+    unit: str
+    whole: int
+    billionths: int
+
+
+class EndingRow(NamedTuple):
+    """Added to what is there."""
+
+    tenant: str
+    hour: int  # since the epoch
+    status: Status
+    runs: int
+
+
+class KeyRow(NamedTuple):
+    id: str
+    tenant: str
+    state: ApiKey
+
+
+class ConnectionKey(NamedTuple):
+    tenant: str
+    name: str
+
+
+class ConnectionRow(NamedTuple):
+    tenant: str
+    name: str
+    edition: str  # a new one for each change of its secrets
+    sealed: str
+    state: JsonObject  # what may be shown
+    updated_at: float
+    reserved_until: float = 0.0  # by whoever is refreshing its token
+
+
 Row: TypeAlias = (
-    RunRow | DefinitionRow | WaitRow | SubscriptionRow | CorrelationRow | EventRow | UndeliveredRow
+    RunRow
+    | DefinitionRow
+    | WaitRow
+    | SubscriptionRow
+    | CorrelationRow
+    | EventRow
+    | UndeliveredRow
+    | UsageRow
+    | EndingRow
+    | KeyRow
+    | ConnectionRow
 )
-Removal: TypeAlias = WaitKey | SubscriptionRow | UndeliveredRow
+Removal: TypeAlias = WaitKey | SubscriptionRow | UndeliveredRow | ConnectionKey
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import get_args
 
+from ..domain.access import Purpose, require_role
 from ..domain.commands import Caller
 from ..domain.execution import commands
 from ..domain.execution.decide.control import AlreadyEnded
@@ -23,6 +24,10 @@ class Stop:
     kind: type[commands.Cancel | commands.Pause]
     run_id: str
     reason: str | None
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.control", run=self.run_id)
 
     def content(self) -> Json:
         return ["cancel" if self.kind is commands.Cancel else "pause", self.run_id, self.reason]
@@ -51,6 +56,10 @@ class Resume:
     run_id: str
     ruling: Ruling
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.control", run=self.run_id)
+
     def content(self) -> Json:
         return ["resume", self.run_id, self.ruling]
 
@@ -58,8 +67,12 @@ class Resume:
         if self.ruling not in get_args(Ruling):
             raise InvalidInput(unknown("choice", self.ruling, get_args(Ruling)))
         caller = ticket.caller
-        command = commands.Resume(self.ruling, caller.actor)
-        first, *others = await _paused_at(core, caller, self.run_id)
+        command, paused = commands.Resume(self.ruling, caller), _Paused()
+        if await paused.search(core, caller, self.run_id):
+            require_role(caller, "effect")
+        first, *others = paused.runs
+        for parent in paused.unauthorised_parents:
+            await core.runners.deliver(parent, commands.Lend(caller))
         await send(core, ticket, first, command, self.run_id)
         for other in others:
             await core.runners.deliver(other, command)
@@ -69,9 +82,19 @@ class Resume:
         return await GetRun(result).answer(core, caller)
 
 
-async def _paused_at(core: Core, caller: Caller, run_id: str) -> list[str]:
-    async with looking_at(core, caller, run_id) as execution:
-        children = [] if execution.paused else list(execution.kin.paused)
-    return [each for child in children for each in await _paused_at(core, caller, child)] or [
-        run_id
-    ]
+class _Paused:
+    def __init__(self) -> None:
+        self.runs: list[str] = []
+        self.unauthorised_parents: list[str] = []  # they would pause at their own next effect
+
+    async def search(self, core: Core, caller: Caller, run_id: str) -> bool:
+        """Says whether any of those that it found has lost its authority."""
+        async with looking_at(core, caller, run_id) as execution:
+            withdrawn = execution.withdrawal is not None
+            children = list(execution.kin.paused) if withdrawn or not execution.paused else []
+            if execution.paused or not children:
+                self.runs.append(run_id)
+        below = [await self.search(core, caller, child) for child in children]
+        if any(below) and not withdrawn:
+            self.unauthorised_parents.append(run_id)
+        return withdrawn or any(below)

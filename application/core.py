@@ -1,5 +1,7 @@
 """The parts of one engine that its use cases share."""
 
+from .access.authority import Access
+from .connections.keyring import Keyring
 from .nodes.catalog import Catalog
 from .ports import Ports
 from .readers import Readers
@@ -15,7 +17,11 @@ class Core:
         self.workflows = Workflows(ports, catalog)
         self.readers = Readers(ports.journal)
         self.watchers = Watchers(ports.directory, self.is_driving)
-        self.runners = Runners(ports, self.workflows, self.watchers.at_rest)
+        self.access = Access(ports, catalog.hooks["authorizer"])
+        self.keyring = Keyring(ports)
+        self.runners = Runners(
+            ports, self.workflows, self.access, self.keyring, self.watchers.at_rest
+        )
 
     def is_driving(self, run_id: str) -> bool:
         runner = self.runners.get(run_id)
@@ -31,3 +37,4 @@ class Core:
         finally:
             await self.runners.close()
             await self.watchers.close()
+            await self.keyring.close()

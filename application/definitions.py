@@ -1,21 +1,26 @@
-"""Use cases: drafting, validating, publishing and reading definitions."""
+"""Use cases: drafting, publishing, gating and archiving definitions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from ..domain import limits
+from ..domain.access import Purpose
 from ..domain.commands import Caller
-from ..domain.definition.aggregate import Definition, decide_publish, decide_save_draft, evolve
-from ..domain.definition.parsing import workflow_name
+from ..domain.definition import aggregate
+from ..domain.definition.aggregate import Definition, GateSetting
+from ..domain.definition.parsing import claimed_name, workflow_name
+from ..domain.definition.revision import Revision
 from ..domain.definition.validation import validate
 from ..domain.events import Event
+from ..domain.refusals import InvalidInput, unknown
 from ..domain.values import Json, JsonObject, admit, copy
-from .commit import Append, Commit, DefinitionRow
+from .commit import Append, Commit
 from .core import Core
 from .pipeline import Ticket
 from .ports import Loaded
-from .projections import correlation_rows
-from .views.shapes import Draft, Published, WorkflowSummary, instant
+from .projections import correlation_rows, definition_row
+from .views.definitions import Draft, Published, WorkflowSummary, workflow_summary
 from .workflows import definition_stream
 
 
@@ -28,26 +33,53 @@ def admit_document(written: object) -> JsonObject:
 class Publish:
     document: JsonObject
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("workflows.publish", claimed_name(self.document))
+
     def content(self) -> Json:
         return ["publish", self.document]
 
     async def carry_out(self, core: Core, ticket: Ticket) -> Published:
-        revision, caller = validate(self.document, core.catalog), ticket.caller
-        loaded = await core.workflows.current(caller.tenant, workflow_name(self.document))
-        events = decide_publish(loaded.state, revision, caller.actor, core.ports.clock.now())
-        result = f"{len(loaded.state.revisions) + len(events)} {len(events)}"
-        await _store(core, ticket, loaded, events, result)
-        return await self.recall(core, caller, result)
+        revision = validate(self.document, core.catalog)
+        loaded = await core.workflows.current(ticket.caller.tenant, workflow_name(self.document))
+        return await _publish(core, ticket, loaded, revision)
 
     async def recall(self, core: Core, caller: Caller, result: str) -> Published:
-        number, created = map(int, result.split())
-        return Published(workflow_name(self.document), number, bool(created))
+        return _published(workflow_name(self.document), result)
+
+
+@dataclass(frozen=True, slots=True)
+class PublishDraft:
+    workflow: str
+    expected_version: int | None
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("workflows.publish", self.workflow)
+
+    def content(self) -> Json:
+        return ["publish_draft", self.workflow, self.expected_version]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> Published:
+        loaded = await core.workflows.loaded(ticket.caller.tenant, self.workflow)
+        loaded.state.check_draft_version(self.expected_version)
+        return await _publish(
+            core, ticket, loaded, validate(loaded.state.draft or {}, core.catalog)
+        )
+
+    async def recall(self, core: Core, caller: Caller, result: str) -> Published:
+        return _published(self.workflow, result)
 
 
 @dataclass(frozen=True, slots=True)
 class SaveDraft:
     document: JsonObject
     expected_version: int | None
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("workflows.draft", claimed_name(self.document))
 
     def content(self) -> Json:
         return ["save_draft", self.document, self.expected_version]
@@ -56,7 +88,7 @@ class SaveDraft:
         caller, now = ticket.caller, core.ports.clock.now()
         loaded = await core.workflows.current(caller.tenant, workflow_name(self.document))
         definition = loaded.state
-        events = decide_save_draft(
+        events = aggregate.decide_save_draft(
             definition, self.document, self.expected_version, caller.actor, now
         )
         result = str(definition.draft_version + 1)
@@ -67,33 +99,67 @@ class SaveDraft:
         return Draft(workflow_name(self.document), int(result), copy(self.document))
 
 
+class _AnswersWithSummary:
+    async def recall(self, core: Core, caller: Caller, result: str) -> WorkflowSummary:
+        definition = await core.workflows.existing(caller.tenant, result)
+        return workflow_summary(definition_row(definition))
+
+
 @dataclass(frozen=True, slots=True)
-class GetDraft:
+class SetGate(_AnswersWithSummary):
     workflow: str
+    gate: GateSetting
 
-    async def answer(self, core: Core, caller: Caller) -> Draft:
-        definition = await core.workflows.existing(caller.tenant, self.workflow)
-        return Draft(definition.name, definition.draft_version, copy(definition.draft))
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("workflows.gate", self.workflow)
+
+    def content(self) -> Json:
+        return ["gate", self.workflow, self.gate]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> WorkflowSummary:
+        if self.gate not in get_args(GateSetting):
+            raise InvalidInput(unknown("gate", self.gate, get_args(GateSetting)))
+        caller, now = ticket.caller, core.ports.clock.now()
+        loaded = await core.workflows.loaded(caller.tenant, self.workflow)
+        events = aggregate.decide_set_gate(loaded.state, self.gate, caller.actor, now)
+        await _store(core, ticket, loaded, events, self.workflow)
+        return await self.recall(core, caller, self.workflow)
 
 
 @dataclass(frozen=True, slots=True)
-class GetRevision:
+class SetArchived(_AnswersWithSummary):
     workflow: str
-    number: int | None
+    archived: bool
 
-    async def answer(self, core: Core, caller: Caller) -> JsonObject:
-        definition = await core.workflows.existing(caller.tenant, self.workflow)
-        document: JsonObject = copy(definition.revision(self.number)[1].document)
-        return document
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("workflows.archive", self.workflow)
+
+    def content(self) -> Json:
+        return ["archive", self.workflow, self.archived]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> WorkflowSummary:
+        caller, now = ticket.caller, core.ports.clock.now()
+        loaded = await core.workflows.loaded(caller.tenant, self.workflow)
+        events = aggregate.decide_archive(loaded.state, self.archived, caller.actor, now)
+        await _store(core, ticket, loaded, events, self.workflow)
+        return await self.recall(core, caller, self.workflow)
 
 
-@dataclass(frozen=True, slots=True)
-class ListWorkflows:
-    async def answer(self, core: Core, caller: Caller) -> list[WorkflowSummary]:
-        return [
-            WorkflowSummary(row.name, row.revision, row.draft_version, instant(row.updated_at))
-            for row in await core.ports.directory.definitions(caller.tenant)
-        ]
+async def _publish(
+    core: Core, ticket: Ticket, loaded: Loaded[Definition], revision: Revision
+) -> Published:
+    definition, now = loaded.state, core.ports.clock.now()
+    events = aggregate.decide_publish(definition, revision, ticket.caller.actor, now)
+    result = f"{len(definition.revisions) + len(events)} {len(events)}"
+    await _store(core, ticket, loaded, events, result)
+    return _published(definition.name, result)
+
+
+def _published(workflow: str, result: str) -> Published:
+    number, created = map(int, result.split())
+    return Published(workflow, number, bool(created))
 
 
 async def _store(
@@ -104,12 +170,12 @@ async def _store(
         # The remembered state is shared, so it learns of these events only from the store.
         after = loaded.state.copy()
         for happened in events:
-            evolve(after, happened)
-        stream, newest = definition_stream(after.tenant, after.name), len(after.revisions) or None
-        commit.appends = (Append(stream, loaded.version + 1, events),)
+            aggregate.evolve(after, happened)
+        stream = definition_stream(after.tenant, after.name)
+        commit.appends = (Append(after.tenant, stream, loaded.version + 1, events),)
         commit.rows = (
-            DefinitionRow(after.tenant, after.name, newest, after.draft_version, after.updated_at),
-            *(correlation_rows(after.tenant, after.revisions[-1]) if newest else ()),
+            definition_row(after),
+            *(correlation_rows(after.tenant, after.revision()[1]) if after.revisions else ()),
         )
     if commit.appends or commit.receipts:
         await core.ports.journal.commit(commit)

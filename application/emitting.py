@@ -7,6 +7,7 @@ before it reads, so at least one of them sees the other.
 
 from dataclasses import dataclass, replace
 
+from ..domain.access import Purpose
 from ..domain.commands import Caller, check_identifier
 from ..domain.values import Json
 from .commit import Commit, EventRow, Row, UndeliveredRow
@@ -20,6 +21,7 @@ from .waits import Payload
 class Emit:
     event: str
     payload: Payload
+    purpose = Purpose("events.emit")
 
     def content(self) -> Json:
         return ["emit", self.event, self.payload.data]

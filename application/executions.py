@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import get_args
 
+from ..domain.access import Purpose
 from ..domain.commands import Caller, check_identifier
 from ..domain.execution.state import Execution, Status
 from ..domain.refusals import InvalidInput, NotFound, unknown
@@ -17,18 +18,19 @@ from .ports import RunFilter
 from .runner.letter import Letter
 from .views.outcomes import DoubtViews
 from .views.run import run_summary, run_view
-from .views.shapes import Run, RunSummary
+from .views.shapes import AttemptView, Run, RunSummary
+from .views.visits import attempt_views
 
 MAX_PAGE = 1_000
 # How soon a wait's own timeout must be for a caller who set no limit to sit through it.
 PATIENCE_SECONDS = 5.0
 
-_RUN_ID = re.compile(r"[0-9a-f]{32}")
+_ID = re.compile(r"[0-9a-f]{32}")
 _FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 0.005, 0.25
 
 
-def is_run_id(value: object) -> bool:
-    return isinstance(value, str) and _RUN_ID.fullmatch(value) is not None
+def is_id(value: object) -> bool:
+    return isinstance(value, str) and _ID.fullmatch(value) is not None
 
 
 def check_page(limit: int, workflow: str | None) -> None:
@@ -40,7 +42,7 @@ def check_page(limit: int, workflow: str | None) -> None:
 
 async def row_of(core: Core, caller: Caller, run_id: str) -> RunRow:
     """Another tenant's run is no different from one that does not exist."""
-    row = await core.ports.directory.run(run_id) if is_run_id(run_id) else None
+    row = await core.ports.directory.run(run_id) if is_id(run_id) else None
     if row is None or row.tenant != caller.tenant:
         raise core.runners.missing(run_id)
     return row
@@ -48,7 +50,7 @@ async def row_of(core: Core, caller: Caller, run_id: str) -> RunRow:
 
 @asynccontextmanager
 async def looking_at(core: Core, caller: Caller, run_id: str) -> AsyncIterator[Execution]:
-    if not is_run_id(run_id):
+    if not is_id(run_id):
         raise core.runners.missing(run_id)
     async with core.readers.borrow(run_id) as execution:
         if execution is None or execution.charter.tenant != caller.tenant:
@@ -60,6 +62,10 @@ async def looking_at(core: Core, caller: Caller, run_id: str) -> AsyncIterator[E
 class GetRun:
     run_id: str
     full: bool = False
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.view", run=self.run_id)
 
     async def answer(self, core: Core, caller: Caller) -> Run:
         async with looking_at(core, caller, self.run_id) as execution:
@@ -78,6 +84,19 @@ class GetRun:
             theirs = (await GetRun(child).answer(core, caller)).unknown
             run = replace(run, unknown=run.unknown + theirs)
         return run
+
+
+@dataclass(frozen=True, slots=True)
+class ListAttempts:
+    run_id: str
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.view", run=self.run_id)
+
+    async def answer(self, core: Core, caller: Caller) -> list[AttemptView]:
+        async with looking_at(core, caller, self.run_id) as execution:
+            return await core.ports.threads.run(partial(attempt_views, execution))
 
 
 async def _missing_actions(core: Core, execution: Execution) -> list[str]:
@@ -104,6 +123,10 @@ class WaitForRun:
     run_id: str
     timeout_seconds: float | None
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.view", run=self.run_id)
+
     async def answer(self, core: Core, caller: Caller) -> Run:
         if self.timeout_seconds is None:
             return await self._sit(core, caller, PATIENCE_SECONDS)
@@ -117,15 +140,15 @@ class WaitForRun:
         horizon = now() + seconds
         while True:
             run = await self._until_at_rest(core, caller)
-            due = run.due_at and run.due_at.timestamp()
+            due = run.moves_at(now())
             if not due or due > horizon or now() > horizon + PATIENCE_SECONDS:
                 return run
-            await asyncio.sleep(min(pause, max(due - now(), _FIRST_LOOK_SECONDS)))
+            await asyncio.sleep(min(pause, due - now()) if due > now() else pause)
             pause = min(2 * pause, _LAST_LOOK_SECONDS)
 
     async def _until_at_rest(self, core: Core, caller: Caller) -> Run:
         run_id = self.run_id
-        finished = core.watchers.just_finished.take(run_id) if is_run_id(run_id) else None
+        finished = core.watchers.just_finished.take(run_id) if is_id(run_id) else None
         while finished is None or finished.charter.tenant != caller.tenant:
             with core.watchers.watching(str(run_id)) as watch:
                 runner = core.runners.get(str(run_id))
@@ -159,12 +182,16 @@ class WaitForRun:
 class ListRuns:
     wanted: RunFilter
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.view", self.wanted.workflow)
+
     async def answer(self, core: Core, caller: Caller) -> list[RunSummary]:
         wanted = self.wanted
         check_page(wanted.limit, wanted.workflow)
         if wanted.status is not None and wanted.status not in get_args(Status):
             raise InvalidInput(unknown("status", wanted.status, get_args(Status)))
         for name in ("before", "parent", "root"):
-            if (run_id := getattr(wanted, name)) is not None and not is_run_id(run_id):
+            if (run_id := getattr(wanted, name)) is not None and not is_id(run_id):
                 raise InvalidInput(f"`{name}` must be the id of a run")
         return [run_summary(row) for row in await core.ports.directory.runs(caller.tenant, wanted)]

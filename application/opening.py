@@ -81,6 +81,7 @@ class Opening:
     reports_to: str | None = None
     queue: str | None = None  # in place of the definition's
     priority: int | None = None
+    trace: str | None = None
 
     async def stream(
         self, ports: Ports, name: str, number: int | None, revision: Revision
@@ -103,6 +104,8 @@ class Opening:
             reports_to=self.reports_to,
             queue=self.queue or document.get("queue") or DEFAULT_QUEUE,
             priority=read_priority(priority) if priority else 0,
+            starter=self.caller if self.caller.checked or self.caller.roles else None,
+            trace=self.trace,
         )
         if document.get("limits"):
             charter = replace(

@@ -1,10 +1,11 @@
-"""The one way in. Every request is scoped to its caller's tenant; every write gets its receipt
-and its retries here."""
+"""The one way in. Every request is authorised, and scoped to its caller's tenant; every write
+gets its receipt and its retries here."""
 
 import asyncio
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from ..domain.access import Purpose
 from ..domain.commands import Caller, Receipt, check_identifier, fingerprint
 from ..domain.refusals import Conflict, Refusal
 from ..domain.values import Json
@@ -40,11 +41,16 @@ class Ticket:
         return first.result_for(self.fingerprint) if first else None
 
 
-class Query(Protocol[_View]):
+class Request(Protocol):
+    @property
+    def purpose(self) -> Purpose: ...
+
+
+class Query(Request, Protocol[_View]):
     async def answer(self, core: Core, caller: Caller) -> _View: ...
 
 
-class Command(Protocol[_View]):
+class Command(Request, Protocol[_View]):
     def content(self) -> Json:
         """What makes two requests with one command id the same request."""
 
@@ -54,14 +60,31 @@ class Command(Protocol[_View]):
         """Answer a repeat, given the result that the first receipt holds."""
 
 
-async def ask(core: Core, caller: Caller, query: Query[_View]) -> _View:
+async def ask(core: Core, caller: Caller, query: Query[_View], *, admitted: bool = False) -> _View:
+    """`admitted` is for the second half of a request, as when a start waits for its run."""
+    # The host's own code may read unasked, or an authorizer that looks things up would never end.
+    if caller.checked and not admitted:
+        await core.access.admit(caller, query.purpose)
     return await query.answer(core, caller)
 
 
 async def execute(
     core: Core, caller: Caller, command: Command[_View], command_id: str | None
 ) -> _View:
+    if not core.ports.telemetry.is_tracing():
+        return await _execute(core, caller, command, command_id)
+    operation, workflow, run_id = command.purpose
+    ids = {"tenant": caller.tenant, "actor": caller.actor, "workflow": workflow, "run": run_id}
+    with core.ports.telemetry.span(operation, {k: v for k, v in ids.items() if isinstance(v, str)}):
+        return await _execute(core, caller, command, command_id)
+
+
+async def _execute(
+    core: Core, caller: Caller, command: Command[_View], command_id: str | None
+) -> _View:
     """Repeats are rare, so the receipt is looked up only once the command has not gone through."""
+    if caller.checked or core.access.has_authorizers:
+        await core.access.admit(caller, command.purpose)
     digest = ""
     if command_id is not None:
         check_identifier(command_id, "a command id")

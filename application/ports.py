@@ -2,6 +2,7 @@
 
 from asyncio import Future
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -10,8 +11,10 @@ from ..domain.definition.quotas import Gate
 from ..domain.events import Event
 from ..domain.execution.state import Execution, Status
 from ..domain.messages import Correlation, Message
+from ..domain.usage import Usage
 from ..domain.waitpoint import SchemaCheck, WaitKind
-from .commit import Commit, DefinitionRow, RunRow, WaitRow
+from .commit import Commit, DefinitionRow, KeyRow, RunRow, WaitKey, WaitRow
+from .connections.ports import Secrets
 
 T = TypeVar("T")
 
@@ -100,6 +103,52 @@ class Directory(Protocol):
 
     async def waits(self, tenant: str, wanted: WaitFilter) -> list[WaitRow]:
         """Open ones, the oldest run's first."""
+
+    async def offers(self, tenant: str, tasks: Sequence[str], most: int) -> list[WaitKey]:
+        """The oldest run's first."""
+
+    async def key(self, key_id: str) -> KeyRow | None: ...
+
+    async def keys(self, tenant: str) -> list[KeyRow]: ...
+
+
+class Entry(NamedTuple):
+    position: int  # in a stream, its version
+    stream: str
+    version: int
+    events: Sequence[Event]
+
+
+class Feed(Protocol):
+    """Commits in order, from a position on: at most so many, and fewer if they are large."""
+
+    async def of_stream(self, stream: str, start: int, most: int) -> list[Entry]: ...
+
+    async def of_tenant(self, tenant: str, start: int, most: int) -> list[Entry]:
+        """A commit gets its position after it is stored, so none ever appears behind a reader."""
+
+    async def end(self, tenant: str) -> int:
+        """The last position."""
+
+
+class QueueCount(NamedTuple):
+    queue: str
+    status: Status
+    runs: int
+    oldest_at: float
+
+
+class Tallies(Protocol):
+    async def unfinished(self, tenant: str) -> list[QueueCount]: ...
+
+    async def unknown(self, tenant: str) -> int:
+        """How many runs have an unknown outcome."""
+
+    async def endings(self, tenant: str, since_hour: int) -> dict[str, int]: ...
+
+    async def usage(self, tenant: str, workflow: str | None, days: range) -> Usage: ...
+
+    async def workers(self) -> int: ...
 
 
 class Noticeboard(Protocol):
@@ -234,10 +283,37 @@ class Threads(Protocol):
         """Call something that blocks, off the event loop."""
 
 
+Attributes = dict[str, str | int]
+
+
+class Span(Protocol):
+    def fail(self, kind: str) -> None: ...
+
+
+class Telemetry(Protocol):
+    """Ask before preparing anything for it, since most hosts collect nothing."""
+
+    def is_tracing(self) -> bool: ...
+
+    def is_measuring(self) -> bool: ...
+
+    def span(
+        self, name: str, attributes: Attributes, parent: str | None = None
+    ) -> AbstractContextManager[Span]: ...
+
+    def current_trace(self) -> str | None: ...
+
+    def count(self, name: str, amount: float, attributes: Attributes) -> None: ...
+
+    def time(self, name: str, seconds: float, attributes: Attributes) -> None: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Ports:
     journal: Journal
     directory: Directory
+    feed: Feed
+    tallies: Tallies
     leases: Leases
     permits: Permits
     noticeboard: Noticeboard
@@ -246,3 +322,5 @@ class Ports:
     entropy: Entropy
     threads: Threads
     check_schema: SchemaCheck
+    secrets: Secrets
+    telemetry: Telemetry

@@ -1,20 +1,25 @@
 """The rows that follow from events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..domain.commands import fingerprint
+from ..domain.definition.aggregate import Definition
 from ..domain.definition.revision import Revision
 from ..domain.events import Event
 from ..domain.execution.events import ExecutionFinished, ScopeReopened, Subscribed
 from ..domain.execution.state import ROOT_SCOPE, Execution
+from ..domain.usage import BILLION, UsageRecorded
 from ..domain.waitpoint import RETRIES, VoteCast, WaitpointOpened, WaitpointResolved
 from .commit import (
     CorrelationRow,
+    DefinitionRow,
+    EndingRow,
     OpenWait,
     Removal,
     Row,
     RunRow,
     SubscriptionRow,
+    UsageRow,
     WaitKey,
     WaitRow,
 )
@@ -44,6 +49,13 @@ def run_row(execution: Execution, worker: str | None) -> RunRow:
     )
 
 
+def definition_row(of: Definition) -> DefinitionRow:
+    newest = len(of.revisions) or None
+    return DefinitionRow(
+        of.tenant, of.name, newest, of.draft_version, of.gate, of.archived, of.updated_at
+    )
+
+
 def correlation_rows(tenant: str, revision: Revision) -> list[CorrelationRow]:
     return [
         CorrelationRow(tenant, each.event, fingerprint(each.fields), each.fields)
@@ -55,7 +67,19 @@ def wait_row(execution: Execution, number: int) -> WaitRow:
     charter, parked = execution.charter, execution.waitpoints[number]
     visit = execution.visits[parked.visit]
     state = OpenWait(execution.path_of(execution.scopes[visit.scope]), visit.node, parked)
-    return WaitRow(charter.tenant, charter.id, number, charter.workflow, parked.terms.kind, state)
+    kind, task = parked.terms.kind, parked.terms.title if parked.terms.offer else None
+    return WaitRow(charter.tenant, charter.id, number, charter.workflow, kind, task, state)
+
+
+def tallies(execution: Execution, events: Sequence[Event]) -> Iterator[Row]:
+    tenant, workflow = execution.charter.tenant, execution.charter.workflow
+    for happened in events:
+        if type(happened) is ExecutionFinished:
+            yield EndingRow(tenant, int(happened.at // 3_600), happened.ending, 1)
+        elif type(happened) is UsageRecorded:
+            day = int(happened.at // 86_400)
+            for unit, amount in happened.usage.items():
+                yield UsageRow(tenant, day, workflow, unit, *divmod(amount, BILLION))
 
 
 def waiting_changes(

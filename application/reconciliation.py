@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..domain.access import Purpose
 from ..domain.attempt import Attempt
 from ..domain.commands import Caller
 from ..domain.definition.parsing import parse_graph
@@ -34,6 +35,10 @@ class Reconcile:
     result: Json
     output: str | None
     then: Literal["retry", "fail"] | None
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.reconcile", run=self.run_id)
 
     def content(self) -> Json:
         finding = [self.happened, self.reason, self.result, self.output, self.then]
@@ -123,6 +128,10 @@ class ListOutcomes:
     """The doubts of a page of runs, newest run first."""
 
     wanted: RunFilter
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.view", self.wanted.workflow)
 
     async def answer(self, core: Core, caller: Caller) -> list[UnknownOutcome]:
         found, wanted = list[UnknownOutcome](), self.wanted

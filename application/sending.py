@@ -5,7 +5,7 @@ from ..domain.execution.commands import Cancel, Command, Pause
 from ..domain.failures import storable
 from ..domain.refusals import InvalidInput
 from .core import Core
-from .executions import is_run_id, row_of
+from .executions import is_id, row_of
 from .pipeline import Ticket
 from .projections import run_row
 from .runner.letter import Letter
@@ -17,7 +17,7 @@ async def send(
     core: Core, ticket: Ticket, run_id: str, command: Command, result: str | None = None
 ) -> RunSummary:
     """Have a command decided and stored. Its receipt holds `result`, or else the run's id."""
-    if not is_run_id(run_id):
+    if not is_id(run_id):
         raise core.runners.missing(run_id)
     letter = Letter(
         command,

@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..domain.access import Purpose, require_role
 from ..domain.commands import Caller
-from ..domain.definition.parsing import workflow_name
+from ..domain.definition.parsing import claimed_name, workflow_name
 from ..domain.definition.validation import validate
 from ..domain.items import Item
 from ..domain.refusals import NotFound, Refusal
@@ -33,6 +34,12 @@ class Start:
     priority: int | None
     host: HostTransaction | None
     brief: bool
+
+    @property
+    def purpose(self) -> Purpose:
+        if isinstance(self.workflow, str):
+            return Purpose("runs.start", self.workflow)
+        return Purpose("runs.start_unpublished", claimed_name(self.workflow))
 
     def content(self) -> Json:
         data = [item.data for item in self.items]
@@ -62,7 +69,10 @@ class Start:
         opening = Opening(
             caller, self.items, self.trigger, self.subject, queue=self.queue, priority=self.priority
         )
+        if ports.telemetry.is_tracing():
+            opening.trace = ports.telemetry.current_trace()
         if not isinstance(name, str):
+            require_role(caller, "runs.start")
             one_off = validate(name, core.catalog)
             return await opening.stream(ports, workflow_name(name), None, one_off)
         # Trust what is remembered, and let the commit check that nothing was published since.
@@ -70,8 +80,8 @@ class Start:
         if known and not ticket.conflicts and self.host is None:
             guard = Guard(definition_stream(caller.tenant, name), known.version)
             with suppress(Refusal):  # a newer revision may not refuse
-                stream = await opening.stream(ports, name, *known.state.revision(self.revision))
+                stream = await opening.stream(ports, name, *known.state.to_start(self.revision))
                 stream.guards = (guard,)
                 return stream
         definition = await core.workflows.existing(caller.tenant, name)
-        return await opening.stream(ports, name, *definition.revision(self.revision))
+        return await opening.stream(ports, name, *definition.to_start(self.revision))

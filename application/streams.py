@@ -8,10 +8,16 @@ from ..domain.events import Event
 from ..domain.execution import snapshot
 from ..domain.execution.arrivals import commute
 from ..domain.execution.bindings import Lineage
-from ..domain.execution.events import ExecutionClaimed, ExecutionReleased, ExecutionStarted
+from ..domain.execution.events import (
+    Concealed,
+    ExecutionClaimed,
+    ExecutionReleased,
+    ExecutionStarted,
+)
 from ..domain.execution.evolve import begin, evolve, replay
 from ..domain.execution.state import Execution
 from ..domain.flow.family import report_if_changed
+from ..domain.masking import concealed_in
 from . import projections
 from .commit import Append, Commit, Guard, Removal, Row
 from .ports import Journal, Loaded
@@ -56,6 +62,10 @@ class Stream:
             evolve(execution, happened)
             pending.append(happened)
 
+    def rely_on(self, guard: Guard) -> None:
+        if guard not in self.guards:
+            self.guards = (*self.guards, guard)
+
     def forget_idle_claim(self) -> None:
         """A claim that was released with nothing done is not worth a commit."""
         if list(map(type, self.pending)) == [ExecutionClaimed, ExecutionReleased]:
@@ -80,16 +90,22 @@ class Stream:
     def take_commit(self, worker: str | None, receipts: Sequence[Receipt]) -> Commit:
         """Hand over what is pending, as the next version."""
         execution, events, guards = self.execution, self.pending, self.guards
+        if execution.concealed and (pairs := concealed_in(events, execution.concealed)):
+            events.append(Concealed(pairs))
         self.pending, self.guards = [], ()
         self.version += 1
         self._unsnapshotted += len(events)
         charter = execution.charter
-        appends = [Append(charter.id, self.version, events, self._snapshot_if_due())]
+        appends = [
+            Append(charter.tenant, charter.id, self.version, events, self._snapshot_if_due())
+        ]
         rows = self._row_if_changed(worker)
         removals: list[Removal] = []
         if execution.waitpoints or execution.inbox.subscriptions:
             waits, removals = projections.waiting_changes(execution, events)
             rows += waits
+        if execution.ending or execution.usage:
+            rows += projections.tallies(execution, events)
         if self.version == 1 and charter.one_off:
             rows += projections.correlation_rows(charter.tenant, charter.one_off)
         for _, birth in self.offspring:

@@ -1,28 +1,32 @@
 """Use cases: listing waits, and answering them."""
 
+import asyncio
 import re
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import get_args
 
+from ..domain.access import FOLLOW_LINK, Purpose
 from ..domain.commands import Caller, check_identifier
 from ..domain.execution import commands
 from ..domain.execution.decide.waits import no_such_token
-from ..domain.messages import Message, signal_key, token_key
+from ..domain.messages import TOKEN_PREFIX, Message, signal_key, token_key
 from ..domain.poll import Vote
 from ..domain.refusals import InvalidInput, NotFound, unknown
 from ..domain.values import Json, JsonObject, admit, kind_of
 from ..domain.waitpoint import WaitKind
-from .commit import WaitRow
+from .commit import Commit, WaitRow
 from .core import Core
 from .executions import MAX_PAGE, check_page, row_of
 from .pipeline import Ticket
 from .ports import WaitFilter
 from .sending import AnswersWithSummary, send
-from .views.shapes import RunSummary, Wait
+from .views.shapes import Released, RunSummary, Wait
 from .views.waits import wait_view
 
 _ADDRESS = re.compile(r"([0-9a-f]{32})(?:-([0-9]{1,9}))?")
-_TOKEN = re.compile(r"([0-9a-f]{32})[0-9a-f]{32}")
+_TOKEN = re.compile(TOKEN_PREFIX + r"([0-9a-f]{32})[0-9a-f]{32}")
+_RELEASED_AT_ONCE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,10 @@ class Signal(AnswersWithSummary):
     name: str
     payload: Payload
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("runs.signal", run=self.run_id)
+
     def content(self) -> Json:
         return ["signal", self.run_id, self.name, self.payload.data]
 
@@ -77,6 +85,10 @@ class Signal(AnswersWithSummary):
 class AnswerCallback(AnswersWithSummary):
     token: str
     payload: Payload
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose(FOLLOW_LINK, run=run_of_token(self.token))
 
     def content(self) -> Json:
         return ["callback", self.token, self.payload.data]
@@ -95,6 +107,10 @@ class ResolveWait(AnswersWithSummary):
     address: str
     payload: Payload
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("waits.resolve", run=read_address(self.address)[0])
+
     def content(self) -> Json:
         return ["resolve", self.address, self.payload.data]
 
@@ -112,6 +128,10 @@ class CastVote(AnswersWithSummary):
     reason: str | None
     values: JsonObject | None
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("waits.decide", run=read_address(self.address)[0])
+
     def content(self) -> Json:
         return [self.kind, self.address, self.approves, self.reason, self.values]
 
@@ -124,6 +144,36 @@ class CastVote(AnswersWithSummary):
 
 
 @dataclass(frozen=True, slots=True)
+class ReleaseHolds:
+    """Have the authorizer asked now about every effect that it holds."""
+
+    purpose = Purpose("waits.resolve")
+
+    def content(self) -> Json:
+        return ["release_holds"]
+
+    async def carry_out(self, core: Core, ticket: Ticket) -> Released:
+        if first := await ticket.first_result(core):
+            return await self.recall(core, ticket.caller, first)
+        caller, released = ticket.caller, set[tuple[str, int, int]]()
+        wanted = WaitFilter(kind="hold", limit=_RELEASED_AT_ONCE)
+        message = Payload(None, 0).message(core, caller)
+        while page := await core.ports.directory.waits(caller.tenant, wanted):
+            # One that is held again comes back under a later number.
+            old = [row for row in page if _place_of(row) not in released]
+            released.update(map(_place_of, old))
+            orders = ((row.run, commands.ResolveWait(row.number, message)) for row in old)
+            await asyncio.gather(*starmap(core.runners.deliver, orders))
+            wanted = replace(wanted, after=(page[-1].run, page[-1].number))
+        if receipts := ticket.receipts(str(len(released))):
+            await core.ports.journal.commit(Commit((), receipts=receipts))
+        return Released(len(released))
+
+    async def recall(self, core: Core, caller: Caller, result: str) -> Released:
+        return Released(int(result))
+
+
+@dataclass(frozen=True, slots=True)
 class ListWaits:
     run_id: str | None
     workflow: str | None
@@ -131,6 +181,10 @@ class ListWaits:
     mine: bool  # only those that the caller may answer now
     after: str | None
     limit: int
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("waits.view", self.workflow, self.run_id)
 
     async def answer(self, core: Core, caller: Caller) -> list[Wait]:
         wanted = await self._filter(core, caller)
@@ -162,6 +216,10 @@ class ListWaits:
 class GetWait:
     wait_id: str
 
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose("waits.view", run=read_address(self.wait_id)[0])
+
     async def answer(self, core: Core, caller: Caller) -> Wait:
         run_id, number = read_address(self.wait_id)
         if number is not None:
@@ -170,6 +228,10 @@ class GetWait:
                 if row.number == number:
                     return wait_view(row)
         raise NotFound(f"there is no open wait {self.wait_id}")
+
+
+def _place_of(row: WaitRow) -> tuple[str, int, int]:
+    return row.run, row.state.waitpoint.visit, row.state.waitpoint.unit
 
 
 def _may_answer(caller: Caller, row: WaitRow) -> bool:

@@ -44,11 +44,14 @@ class Workflows:
         return known
 
     async def existing(self, tenant: str, name: str) -> Definition:
+        return (await self.loaded(tenant, name)).state
+
+    async def loaded(self, tenant: str, name: str) -> Loaded[Definition]:
         loaded = await self.current(tenant, check_identifier(name, "a workflow name"))
         if not loaded.version:
             known = await self._directory.definitions(tenant)
             raise NotFound(unknown("workflow", name, (row.name for row in known)))
-        return loaded.state
+        return loaded
 
     async def revision_of(self, charter: Charter) -> Revision:
         if charter.one_off is not None:

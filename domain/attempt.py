@@ -8,6 +8,7 @@ from .events import Event, event
 from .failures import Failure
 from .frozen import frozen
 from .items import Answer
+from .usage import Usage
 
 
 @event("attempt.started")
@@ -34,6 +35,9 @@ class Attempt:
     settles_at: float | None = None
     ended_at: float | None = None
     probes: int = 0
+    usage: Usage | None = None
+    claimant: str | None = None  # the actor whose agent makes it
+    transcript: str = ""
 
     @classmethod
     def begun_by(cls, started: AttemptStarted, generation: int, worker: str | None) -> "Attempt":

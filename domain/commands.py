@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from . import limits
-from .refusals import Conflict, InvalidInput
+from .refusals import CommandIdReused, InvalidInput
 from .values import Json
 
 
@@ -14,8 +14,12 @@ class Caller:
     tenant: str = "default"
     actor: str = "default"
     roles: tuple[str, ...] = ()
+    checked: bool = False  # whether its roles limit it; the host's own code needs none
+    key: str | None = None  # the id of the API key that vouches for it
 
     def __post_init__(self) -> None:
+        roles = (self.roles,) if isinstance(self.roles, str) else tuple(self.roles)
+        object.__setattr__(self, "roles", roles)
         check_identifier(self.tenant, "tenant")
         check_identifier(self.actor, "actor")
         for role in self.roles:
@@ -33,7 +37,8 @@ class Receipt:
 
     def result_for(self, fingerprint: str) -> str:
         if fingerprint != self.fingerprint:
-            raise Conflict(f"command id {self.command_id!r} was already used with other content")
+            message = f"command id {self.command_id!r} was already used with other content"
+            raise CommandIdReused(message)
         return self.result
 
 

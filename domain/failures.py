@@ -44,12 +44,13 @@ class Failure:
 class ItemFailed(Exception):
     """Raised while working on one item, by code that does not know which node it serves."""
 
-    def __init__(self, kind: FailureKind, message: str) -> None:
+    def __init__(self, kind: FailureKind, message: str, remedy: Remedy | None = None) -> None:
         super().__init__(message)
+        self.remedy = remedy
         self.kind: FailureKind = kind
 
     def at(self, node: str) -> Failure:
-        return Failure(self.kind, node, storable(str(self)))
+        return Failure(self.kind, node, storable(str(self)), self.remedy)
 
 
 def storable(text: str) -> str:

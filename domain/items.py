@@ -59,6 +59,7 @@ class Remarks:
     conditions: list[list[str]] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     tokens: list[str] = field(default_factory=list)  # the keys of the callbacks that it issued
+    concealed: list[str] = field(default_factory=list)  # `name=value` pairs that views must mask
 
 
 @frozen

@@ -12,6 +12,7 @@ from .failures import ItemFailed
 from .values import Json, JsonObject
 
 ANY_CALLBACK = "callback"
+TOKEN_PREFIX = "cbt_"  # then the id of its run, then the secret
 
 _EVENT = "event:"
 

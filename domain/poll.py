@@ -1,6 +1,6 @@
 """Asking people: who may answer, and how many answers decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .commands import Caller
@@ -26,18 +26,23 @@ class Poll:
     quorum: int = 1
     veto: bool = True
     excluded: str | None = None  # the person who asked
+    links: dict[str, str] = field(default_factory=dict)  # who answers, by the key of their token
 
     @property
     def electorate(self) -> int | None:
         """How many people may answer, where that is known."""
-        return len({*self.actors} - {self.excluded}) if self.actors and not self.roles else None
+        if self.roles or not self.actors:
+            return None
+        return len({*self.actors, *self.links.values()} - {self.excluded})
 
-    def objection(self, caller: Caller, votes: list[Vote]) -> Conflict | Denied | None:
-        """Why this caller may not answer now."""
+    def objection(
+        self, caller: Caller, votes: list[Vote], invited: bool = False
+    ) -> Conflict | Denied | None:
+        """Why this caller may not answer now. One who is `invited` holds a link."""
         actor = caller.actor
         if actor == self.excluded:
             return Denied(f"{actor} started this run, and so may not decide it")
-        named = actor in self.actors or not {*self.roles}.isdisjoint(caller.roles)
+        named = invited or actor in self.actors or not {*self.roles}.isdisjoint(caller.roles)
         if (self.actors or self.roles) and not named:
             eligible = [*self.actors, *(f"the role {role}" for role in self.roles)]
             return Denied(f"{actor} may not answer this; it is for {listed(eligible)}")

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import ClassVar
 
-from .failures import FailureKind
+from .failures import FailureKind, Remedy
 
 Path = tuple[str | int, ...]
 
@@ -15,6 +15,10 @@ class EnactorError(Exception):
     """Base of every error that Enactor raises to its caller."""
 
     kind: ClassVar[FailureKind] = "error"
+
+    def __init__(self, *args: object, remedy: Remedy | None = None) -> None:
+        super().__init__(*args)
+        self.remedy = remedy
 
 
 class Refusal(EnactorError):
@@ -37,10 +41,24 @@ class Denied(Refusal):
     kind = "denied"
 
 
+class Unauthenticated(Denied):
+    """It is not known who is asking."""
+
+
+class Unavailable(Refusal):
+    """Something that the request needs cannot answer just now."""
+
+    kind = "unavailable"
+
+
 class Conflict(Refusal):
     """The request does not fit what has already happened."""
 
     kind = "conflict"
+
+
+class CommandIdReused(Conflict):
+    """The id belongs to a command with other content."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +69,7 @@ class Problem:
     message: str
     file: str | None = None
     line: int | None = None
+    remedy: Remedy | None = None
 
     @property
     def node(self) -> str | None:
@@ -64,7 +83,8 @@ class Problem:
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
         node = f"node {self.node!r}" if self.node else ""
-        return ": ".join(part for part in (place, node, self.message) if part)
+        said = f"{self.message}. {self.remedy.label}" if self.remedy else self.message
+        return ": ".join(part for part in (place, node, said) if part)
 
 
 class InvalidDefinition(InvalidInput):
@@ -73,7 +93,8 @@ class InvalidDefinition(InvalidInput):
     kind = "invalid_config"
 
     def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__(tuple(problems))
+        remedy = next(filter(None, (each.remedy for each in problems)), None)
+        super().__init__(tuple(problems), remedy=remedy)
         self.problems = tuple(problems)
 
     def __str__(self) -> str:

@@ -13,11 +13,14 @@ from .events import Event, event
 from .messages import Message
 from .poll import Poll, Vote
 from .refusals import Conflict, InvalidInput
+from .remote import Offer
 from .values import JsonObject
 
 # `retry_after` is a retry that the provider asked to delay, which holds back other items too.
 RetryKind = Literal["retry", "retry_after"]
-WaitKind = Literal["delay", "until", "signal", "event", "callback", "approval", "handoff"]
+WaitKind = Literal[
+    "delay", "until", "signal", "event", "callback", "approval", "handoff", "hold", "remote"
+]
 Resolution = Literal[
     "elapsed", "timed_out", "answered", "cancelled", "approved", "rejected", "closed"
 ]
@@ -25,6 +28,8 @@ Resolution = Literal[
 RETRIES = frozenset({"retry", "retry_after"})
 # The kinds that end by themselves, so that nobody needs to be told of them.
 TIMERS = RETRIES | {"delay", "until"}
+# The kinds at which an action waits: for the host's leave, or for an agent to take it.
+BEFORE_AN_ATTEMPT = frozenset({"hold", "remote"})
 
 # (JSON Schema, value) to what is wrong with the value, or None.
 SchemaCheck: TypeAlias = Callable[[JsonObject, JsonObject], str | None]
@@ -41,6 +46,7 @@ class Terms:
     poll: Poll | None = None
     title: str | None = None
     description: str | None = None
+    offer: Offer | None = None
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -82,6 +88,7 @@ class Waitpoint:
     resolution: Resolution | None = None
     resolved_by: str | None = None
     payload: JsonObject | None = None
+    attempt: int | None = None  # the one that an offer became
 
     @classmethod
     def opened_by(cls, opened: WaitpointOpened) -> "Waitpoint":
@@ -108,11 +115,11 @@ def decide_match(waitpoint: Waitpoint, message: Message, at: float) -> Waitpoint
 
 
 def decide_vote(
-    waitpoint: Waitpoint, caller: Caller, vote: Vote, check: SchemaCheck
+    waitpoint: Waitpoint, caller: Caller, vote: Vote, check: SchemaCheck, invited: bool = False
 ) -> list[Event]:
     poll, schema = waitpoint.terms.poll, waitpoint.terms.schema
     assert poll is not None, "only an approval or a handoff takes a vote"
-    if objection := poll.objection(caller, waitpoint.votes):
+    if objection := poll.objection(caller, waitpoint.votes, invited):
         raise objection
     # A person who says no need not fill the form in.
     filled = vote.approves or vote.values is not None

@@ -10,10 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from urllib.parse import quote, urlencode
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urlencode
 
 import httpx
 
+from ...application.connections.credential import Credential
+from ...application.connections.kinds import Attachment
 from ...application.nodes.replies import ActionFailed, ActionInDoubt, ResultUnusable
 from ...domain import limits
 from ...domain.expressions.templates import as_text
@@ -54,6 +57,14 @@ class Outgoing:
     safe_statuses: Collection[int]
     timeout_seconds: float
     also_accepts: Collection[int] = ()  # statuses that are an answer, not a failure
+    credential: Credential | None = None
+
+
+class Incoming(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    body: Json
+    cookies: list[str]  # as `name=value`
 
 
 class HttpClient:
@@ -65,11 +76,11 @@ class HttpClient:
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def send(self, outgoing: Outgoing) -> tuple[int, dict[str, str], Json]:
+    async def send(self, outgoing: Outgoing) -> Incoming:
         request, redirects = _first_request(outgoing), 0
         try:
             while True:
-                response = await self._exchange(request)
+                response = await self._authorised(request, outgoing.credential, not redirects)
                 try:
                     accepted = response.status_code in outgoing.also_accepts
                     if accepted or not response.has_redirect_location:
@@ -89,6 +100,25 @@ class HttpClient:
                     remedy=failure.remedy,
                 ) from None
             raise
+
+    async def _authorised(
+        self, request: httpx.Request, credential: Credential | None, is_first: bool
+    ) -> httpx.Response:
+        """A credential is put on each hop afresh, so no redirect can carry it along."""
+        if credential is None:
+            return await self._exchange(request)
+        url = str(request.url)
+        if not (is_first or credential.permits(url)):
+            if credential.scrubber.text(url) != url:
+                message = f"a redirect to {request.url.host} was refused: its URL holds a secret"
+                raise ActionFailed(message, kind="denied")
+            return await self._exchange(request)
+        response = await self._exchange(_with(await credential.for_url_async(url), request))
+        if response.status_code != 401 or not credential.is_renewable:
+            return response
+        await response.aclose()
+        await credential.renew_async()
+        return await self._exchange(_with(await credential.for_url_async(url), request))
 
     async def _exchange(self, request: httpx.Request) -> httpx.Response:
         try:
@@ -130,6 +160,21 @@ def _first_request(outgoing: Outgoing) -> httpx.Request:
     timeouts = {"timeout": {"connect": min(10.0, outgoing.timeout_seconds / 3)}}
     return httpx.Request(
         outgoing.method, url, headers=headers, content=content, extensions=timeouts
+    )
+
+
+def _with(attachment: Attachment, request: httpx.Request) -> httpx.Request:
+    url, headers = request.url, httpx.Headers(request.headers)
+    headers.update(attachment.headers)
+    headers["host"] = url.netloc.decode()  # a shared front end routes by this, not by the URL
+    if attachment.query:
+        pairs = url.query.decode().split("&")
+        others = [pair for pair in pairs if unquote(pair.partition("=")[0]) not in attachment.query]
+        url = url.copy_with(
+            query="&".join(filter(None, [*others, _encoded(attachment.query)])).encode()
+        )
+    return httpx.Request(
+        request.method, url, headers=headers, content=request.content, extensions=request.extensions
     )
 
 
@@ -181,7 +226,7 @@ def _redirected(
 
 async def _conclude(
     outgoing: Outgoing, request: httpx.Request, response: httpx.Response
-) -> tuple[int, dict[str, str], Json]:
+) -> Incoming:
     status = response.status_code
     said = f"{_named(request)} answered {status} {response.reason_phrase}".rstrip()
     if (
@@ -199,7 +244,8 @@ async def _conclude(
         if len(content) > limits.ITEM_BYTES:
             limit = limits.in_mib(limits.ITEM_BYTES)
             raise ResultUnusable(f"{said}, with a body over the limit of {limit}", kind="limit")
-        return status, dict(response.headers), body_value(response, content)
+        cookies = [each.partition(";")[0] for each in response.headers.get_list("set-cookie")]
+        return Incoming(status, dict(response.headers), body_value(response, content), cookies)
     with suppress(httpx.TransportError, httpx.DecodingError, TimeoutError):
         # The status is the verdict, and a body that stalls must not turn it into a timeout.
         async with asyncio.timeout(min(2.0, outgoing.timeout_seconds / 3)):

@@ -1,8 +1,10 @@
 """An httpx transport that connects only to addresses that it has checked."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Iterable
+from contextvars import ContextVar
 
 import httpcore
 import httpx
@@ -11,6 +13,8 @@ from .addresses import AddressPolicy
 
 # Well under what servers allow: a write on a connection that they have just closed is a doubt.
 _KEEP_ALIVE_SECONDS = 1.0
+
+_sending = ContextVar("sending", default=False)
 
 
 class AddressRefused(Exception):
@@ -27,6 +31,19 @@ class GuardedTransport(httpx.AsyncHTTPTransport):
             keepalive_expiry=_KEEP_ALIVE_SECONDS,
             network_backend=_GuardedBackend(policy),
         )
+        logging.getLogger("httpcore.http11").addFilter(_is_not_ours)
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        sending = _sending.set(True)
+        try:
+            return await super().handle_async_request(request)
+        finally:
+            _sending.reset(sending)
+
+
+def _is_not_ours(_: logging.LogRecord) -> bool:
+    """At DEBUG, httpcore logs each response's headers, with its cookies and whatever it echoes."""
+    return not _sending.get()
 
 
 class _GuardedBackend(httpcore.AsyncNetworkBackend):

@@ -1,10 +1,10 @@
 """All the nodes that every engine has."""
 
 from ...application.nodes.contract import Node
-from . import boundaries, branching, listening, lists, nesting, people, shaping, timers
+from . import boundaries, branching, listening, lists, nesting, people, remote, shaping, timers
 from .http_request import HttpRequests
 
-_FAMILIES = (boundaries, shaping, branching, lists, nesting, timers, listening, people)
+_FAMILIES = (boundaries, shaping, branching, lists, nesting, timers, listening, people, remote)
 
 
 def builtin_nodes(http: HttpRequests) -> list[Node]:

@@ -9,10 +9,11 @@ from ...application.nodes.declare import wait
 from ...application.nodes.replies import ActionFailed, Outputs
 from ...application.views.waits import decision_view
 from ...domain.items import MAIN
+from ...domain.messages import token_key
 from ...domain.poll import Poll
 from ...domain.values import JsonObject
 from ...domain.waitpoint import Terms, Waitpoint
-from .params import Text, listed
+from .params import Params, Text, listed
 from .wait_params import OTHER_WAYS_OUT, Schema, WaitParams, listens
 
 _Name = Annotated[Text, Field(min_length=1)]
@@ -40,10 +41,33 @@ class QuestionParams(WaitParams):
         return {"title": self.title, "description": self.description, "schema": self.form}
 
 
+class LinkParams(Params):
+    token: str
+    actor: _Name | None = None
+
+
+def _as_links(written: object) -> object:
+    links = written if isinstance(written, list) else [written]
+    return [{"token": each} if isinstance(each, str) else each for each in links]
+
+
 class ApprovalParams(QuestionParams):
+    link: Annotated[list[LinkParams], BeforeValidator(_as_links)] = Field(default=[])
     quorum: int = Field(1, ge=1, le=1_000)
     veto: bool = True
     self_approval: bool = False
+
+    @model_validator(mode="after")
+    def _each_link_has_a_voice(self) -> Self:
+        if len(self.link) > 1 and not all(each.actor for each in self.link):
+            raise ValueError("write each of several links as {token, actor}")
+        return self
+
+    @property
+    def voices(self) -> dict[str, str]:
+        """In whose name each link answers."""
+        unnamed = self.actors[0] if len(self.actors) == 1 and not self.roles else "link"
+        return {token_key(each.token): each.actor or unnamed for each in self.link}
 
 
 def _decided(woken: Waitpoint) -> Outputs:
@@ -66,7 +90,8 @@ def _decided(woken: Waitpoint) -> Outputs:
 def approval(params: ApprovalParams, ctx: ComputeContext) -> Terms:
     """Hold each item until people approve or reject it."""
     excluded = None if params.self_approval else ctx.requester
-    poll = Poll(tuple(params.actors), tuple(params.roles), params.quorum, params.veto, excluded)
+    named = tuple(params.actors), tuple(params.roles)
+    poll = Poll(*named, params.quorum, params.veto, excluded, params.voices)
     return params.terms(ctx, "approval", poll=poll, **params.question)
 
 

@@ -165,7 +165,11 @@ class Database:
 
     @property
     def _pool(self) -> dict[str, Any]:
-        options: dict[str, Any] = {"pool_size": _READERS, "max_overflow": -1}
+        options: dict[str, Any] = {
+            "pool_size": _READERS,
+            "max_overflow": -1,
+            "hide_parameters": True,
+        }
         if self.is_sqlite:
             options["connect_args"] = {"timeout": BUSY_SECONDS, "check_same_thread": False}
         return options

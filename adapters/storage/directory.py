@@ -1,12 +1,14 @@
 """The Directory port on a SQL database."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 import sqlalchemy as sa
 
-from ...application.commit import DefinitionRow, OpenWait, RunRow, WaitRow
+from ...application.commit import DefinitionRow, KeyRow, OpenWait, RunRow, WaitKey, WaitRow
 from ...application.ports import RunFilter, WaitFilter
+from ...domain.access import ApiKey
 from .database import Database
 
 
@@ -15,6 +17,14 @@ class SqlDirectory:
         self._database = database
         self._runs = runs = database.tables.runs
         self._one = sa.select(runs).where(runs.c.id == sa.bindparam("id"))
+        keys, waits = database.tables.keys, database.tables.waits.c
+        self._key = sa.select(keys).where(keys.c.id == sa.bindparam("id"))
+        self._offers = (
+            sa.select(waits.tenant, waits.run, waits.number)
+            .where(waits.tenant == sa.bindparam("tenant"), waits.task == sa.bindparam("task"))
+            .order_by(waits.run, waits.number)
+            .limit(sa.bindparam("most"))
+        )
         among = database.among(runs.c.id, "ids")
         self._at_rest = sa.select(runs.c.id).where(among, runs.c.at_rest)
 
@@ -68,6 +78,23 @@ class SqlDirectory:
             WaitRow(*row)._replace(state=msgspec.json.decode(row.state, type=OpenWait))
             for row in found
         ]
+
+    async def offers(self, tenant: str, tasks: Sequence[str], most: int) -> list[WaitKey]:
+        read = partial(self._database.quick_rows, self._offers, tenant=tenant, most=most)
+        return sorted([WaitKey(*row) for task in tasks for row in await read(task=task)])[:most]
+
+    async def key(self, key_id: str) -> KeyRow | None:
+        rows = await self._database.quick_rows(self._key, id=key_id)
+        return _key_row(*rows[0]) if rows else None
+
+    async def keys(self, tenant: str) -> list[KeyRow]:
+        table = self._database.tables.keys
+        query = sa.select(table).filter_by(tenant=tenant).order_by(table.c.id)
+        return [_key_row(*row) for row in await self._database.rows(query)]
+
+
+def _key_row(key_id: str, tenant: str, state: bytes) -> KeyRow:
+    return KeyRow(key_id, tenant, msgspec.json.decode(state, type=ApiKey))
 
 
 def _given(wanted: RunFilter | WaitFilter, *names: str) -> dict[str, str]:

@@ -17,6 +17,7 @@ from .database import Database
 from .group_commit import GroupWriter
 from .history import History
 from .host import HostJoin, find_receipt
+from .tables import written_columns
 from .transactions import HandlerTransaction
 from .writes import BATCH_LOCK_TIMEOUT, Ring, Rows, Store, encode
 
@@ -52,12 +53,10 @@ class SqlJournal:
     async def interrupt(self, stream: str) -> None:
         commits = self._tables.commits
         empty = self._codec.commits.to_stored_event(CommitEnvelope(stream, 0, ())).state
-        after_head = sa.select(
-            sa.literal(stream),
-            sa.func.max(commits.c.version) + 1,
-            sa.literal(empty, sa.LargeBinary),
-        ).where(commits.c.stream == stream)
-        insert = sa.insert(commits).from_select(list(commits.columns), after_head)
+        name, version, tenant = commits.c.stream, commits.c.version, commits.c.tenant
+        following = sa.select(name, version + 1, tenant, sa.literal(empty, sa.LargeBinary))
+        after_head = following.where(name == stream).order_by(version.desc()).limit(1)
+        insert = sa.insert(commits).from_select(written_columns(commits), after_head)
         for _ in range(_INTERRUPT_TRIES):
             with suppress(VersionConflict):
                 await self._database.write(lambda connection: connection.execute(insert))

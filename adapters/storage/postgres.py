@@ -13,6 +13,7 @@ from sqlalchemy.dialects import postgresql
 
 from .database import Database
 from .errors import translate
+from .tables import written_columns
 from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, on_conflict
 
 log = logging.getLogger("enactor")
@@ -78,14 +79,15 @@ class BatchWriter:
     ) -> str:
         writes = []
         for table in tables:
-            source = _records(table.name, list(table.columns))
+            columns = written_columns(table)
+            source = _records(table.name, columns)
             values = [
                 sa.func.decode(source.c[column.name], sa.literal_column("'base64'"))
                 if isinstance(column.type, sa.LargeBinary)
                 else source.c[column.name]
-                for column in table.columns
+                for column in columns
             ]
-            insert = postgresql.insert(table).from_select(list(table.columns), sa.select(*values))
+            insert = postgresql.insert(table).from_select(columns, sa.select(*values))
             writes.append(on_conflict(insert))
         for table in removals:
             gone = _records(f"{table.name}_gone", list(table.primary_key))

@@ -1,8 +1,10 @@
 """The tables.
 
-`commits` is the truth. Snapshots, runs, definitions, waits, subscriptions and correlations follow
-from it. Receipts, events, permits and workers are records of their own.
+`commits` is the truth. Snapshots, runs, definitions, waits, subscriptions, correlations, usage and
+endings follow from it. All the others are records of their own.
 """
+
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -16,12 +18,24 @@ _IS_DUE = "due_at IS NOT NULL"
 class Tables:
     def __init__(self, schema: str | None) -> None:
         self.metadata = metadata = sa.MetaData(schema=schema)
+        # SQLite leaves it null, and its rowid is the order of arrival.
+        arrival = sa.text(f"nextval('{schema}.enactor_arrivals')") if schema else None
         self.commits = sa.Table(
             "enactor_commits",
             metadata,
             sa.Column("stream", _Name, primary_key=True),
             sa.Column("version", sa.Integer, primary_key=True),
+            sa.Column("tenant", _Name, nullable=False),
             sa.Column("state", sa.LargeBinary, nullable=False),
+            # Its place in its tenant's feed. Until it has one, its arrival counts down from zero.
+            sa.Column("position", sa.BigInteger, server_default=arrival, info={"generated": True}),
+            sa.Index("enactor_commits_by_position", "tenant", "position"),
+        )
+        self.feeds = sa.Table(
+            "enactor_feeds",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("position", sa.BigInteger, nullable=False),
         )
         self.snapshots = sa.Table(
             "enactor_snapshots",
@@ -83,6 +97,8 @@ class Tables:
             sa.Column("name", _Name, primary_key=True),
             sa.Column("revision", sa.Integer),
             sa.Column("draft_version", sa.Integer, nullable=False),
+            sa.Column("gate", _Name, nullable=False),
+            sa.Column("archived", sa.Boolean, nullable=False),
             sa.Column("updated_at", sa.Double, nullable=False),
             info={"upsert": True},
         )
@@ -94,8 +110,12 @@ class Tables:
             sa.Column("number", sa.Integer, primary_key=True),
             sa.Column("workflow", _Name, nullable=False),
             sa.Column("kind", _Name, nullable=False),
+            sa.Column("task", _Name),
             sa.Column("state", sa.LargeBinary, nullable=False),
             sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
+            _partial_index(
+                "enactor_waits_offered", "tenant", "task", "run", "number", where="task IS NOT NULL"
+            ),
             info={"upsert": True},
         )
         self.subscriptions = sa.Table(
@@ -131,6 +151,50 @@ class Tables:
             sa.Column("id", _Name, primary_key=True),
             info={"repeats": True},
         )
+        # Each process adds to rows of its own shard, so that none waits for another's commit.
+        self.usage = sa.Table(
+            "enactor_usage",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("day", sa.Integer, primary_key=True),
+            sa.Column("workflow", _Name, primary_key=True),
+            sa.Column("unit", _Name, primary_key=True),
+            sa.Column("shard", sa.Integer, primary_key=True),
+            sa.Column("whole", sa.BigInteger, nullable=False),
+            sa.Column("billionths", sa.BigInteger, nullable=False),
+            info={"sums": True},
+        )
+        self.endings = sa.Table(
+            "enactor_endings",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("hour", sa.Integer, primary_key=True),
+            sa.Column("status", _Name, primary_key=True),
+            sa.Column("shard", sa.Integer, primary_key=True),
+            sa.Column("runs", sa.BigInteger, nullable=False),
+            info={"sums": True},
+        )
+        self.keys = sa.Table(
+            "enactor_keys",
+            metadata,
+            sa.Column("id", _Name, primary_key=True),
+            sa.Column("tenant", _Name, nullable=False),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            sa.Index("enactor_keys_by_tenant", "tenant", "id"),
+            info={"upsert": True},
+        )
+        self.connections = sa.Table(
+            "enactor_connections",
+            metadata,
+            sa.Column("tenant", _Name, primary_key=True),
+            sa.Column("name", _Name, primary_key=True),
+            sa.Column("edition", _Name, nullable=False),
+            sa.Column("sealed", sa.Text, nullable=False),
+            sa.Column("state", sa.LargeBinary, nullable=False),
+            sa.Column("updated_at", sa.Double, nullable=False),
+            sa.Column("reserved_until", sa.Double, nullable=False),
+            info={"upsert": True},
+        )
         self.receipts = sa.Table(
             "enactor_receipts",
             metadata,
@@ -158,6 +222,10 @@ class Tables:
             sa.Column("node_types", _Name),
             info={"upsert": True},
         )
+
+
+def written_columns(table: sa.Table) -> list[sa.Column[Any]]:
+    return [column for column in table.columns if not column.info.get("generated")]
 
 
 def _partial_index(name: str, *columns: str, where: str) -> sa.Index:

@@ -1,7 +1,12 @@
 """The write path: commits as table rows, and the one function that stores them."""
 
+import os
+import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -24,6 +29,7 @@ Ring = Callable[[str], None]
 
 _ONE = sa.literal_column("1", sa.Integer)
 _RUNS_IN_A_WAKE_UP = 50
+_SHARDS = 8
 _TABLE_OF: dict[type, str] = {
     parts.RunRow: "runs",
     parts.DefinitionRow: "definitions",
@@ -33,6 +39,11 @@ _TABLE_OF: dict[type, str] = {
     parts.CorrelationRow: "correlations",
     parts.EventRow: "events",
     parts.UndeliveredRow: "undelivered",
+    parts.UsageRow: "usage",
+    parts.EndingRow: "endings",
+    parts.KeyRow: "keys",
+    parts.ConnectionRow: "connections",
+    parts.ConnectionKey: "connections",
 }
 
 
@@ -57,7 +68,14 @@ class Rows:
             guards.update(part.guards)
             whole.waking += part.waking
         whole.guards = guards
+        whole.add_up()
         return whole
+
+    def add_up(self) -> None:
+        """One statement can add to a row only once, and must lock rows in one order."""
+        for table, rows in self.by_table.items():
+            if len(rows) > 1 and table.info.get("sums"):
+                self.by_table[table] = _summed(table, rows)
 
     @property
     def wake_up(self) -> str:
@@ -67,18 +85,30 @@ class Rows:
         return " ".join(row.id for row in self.waking) if due_now and few else ""
 
 
+def _summed(table: sa.Table, rows: list[Row]) -> list[Row]:
+    key = itemgetter(*table.primary_key.columns.keys())
+    amounts = [column.name for column in table.columns if not column.primary_key]
+    groups = (list(same) for _, same in groupby(sorted(rows, key=key), key))
+    return [same[0] | {name: sum(row[name] for row in same) for name in amounts} for same in groups]
+
+
+@cache
+def _shard(process: int) -> int:
+    return secrets.randbelow(_SHARDS)  # in containers, all processes may have one number
+
+
 def encode(commit: Commit, tables: Tables, codec: Codec) -> Rows:
     rows = Rows(guards=commit.guards)
     by_table = rows.by_table
-    for stream, version, events, snapshot in commit.appends:
+    for tenant, stream, version, events, snapshot in commit.appends:
         state = codec.commits.to_stored_event(CommitEnvelope(stream, version, events)).state
-        row = {"stream": stream, "version": version, "state": state}
+        row = {"stream": stream, "version": version, "tenant": tenant, "state": state}
         by_table.setdefault(tables.commits, []).append(row)
         rows.size_bytes += len(state)
         if snapshot is not None:
             envelope = SnapshotEnvelope(stream, version, snapshot)
             state = codec.snapshots.to_stored_event(envelope).state
-            row = row | {"format": SNAPSHOT_FORMAT, "state": state}
+            row = {"stream": stream, "version": version, "format": SNAPSHOT_FORMAT, "state": state}
             by_table.setdefault(tables.snapshots, []).append(row)
             rows.size_bytes += len(state)
     for projected in commit.rows:
@@ -86,9 +116,14 @@ def encode(commit: Commit, tables: Tables, codec: Codec) -> Rows:
         if "state" in row:
             row["state"] = state = msgspec.json.encode(row["state"])
             rows.size_bytes += len(state)
-        by_table.setdefault(getattr(tables, _TABLE_OF[type(projected)]), []).append(row)
+        table = getattr(tables, _TABLE_OF[type(projected)])
+        if "sums" in table.info:
+            row["shard"] = _shard(os.getpid())
+        by_table.setdefault(table, []).append(row)
         if isinstance(projected, RunRow) and projected.wakes_a_worker:
             rows.waking.append(projected)
+    if commit.rows:
+        rows.add_up()
     for key in commit.removals:
         rows.removals.setdefault(getattr(tables, _TABLE_OF[type(key)]), []).append(key._asdict())
     if commit.receipts:
@@ -101,13 +136,15 @@ def dialect_insert(table: sa.Table, is_sqlite: bool) -> Any:
 
 
 def on_conflict(insert: Any) -> Any:
-    """Make an insert overwrite or keep the row with its key, where the table allows that."""
+    """Make an insert overwrite, add to or keep the row with its key, as its table says."""
     table = insert.table
     if table.info.get("repeats"):
         return insert.on_conflict_do_nothing()
-    if not table.info.get("upsert"):
-        return insert
     changing = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    if table.info.get("sums"):
+        changing = {name: table.c[name] + more for name, more in changing.items()}
+    elif not table.info.get("upsert"):
+        return insert
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=changing)
 
 

@@ -7,6 +7,7 @@ from ...domain import limits
 from ...domain.definition import graph
 from ...domain.failures import Failure, FailureKind, storable
 from ...domain.items import MAIN, Answer, Emission, Item, Origin, Remarks
+from ...domain.masking import pairs_in
 from ...domain.refusals import InvalidInput, LimitExceeded, unknown
 from ...domain.values import admit, kind_of
 from .context import Input
@@ -107,6 +108,9 @@ class AnswerBuilder:
         for each, failed in outputs.failed.items():
             position = self._input(each if index is None else index).position
             self.failures[position] = failed.at(self._target.key)
+        if outputs.conceal:
+            pairs = [pair for each in outputs.conceal for pair in pairs_in(storable(str(each)))]
+            self.remarks = replace(self.remarks, concealed=self.remarks.concealed + pairs)
         if outputs.message or outputs.incomplete or outputs.halt:
             self.remarks = replace(
                 self.remarks,

@@ -1,18 +1,18 @@
-"""The types of node that one engine has, and the hooks by which its host hears of doubts."""
+"""The types of node that one engine has, and the functions of its host that it calls."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from .contract import Callback, Node
 
-Hook = Literal["unknown", "contradiction"]
+Hook = Literal["unknown", "contradiction", "withdrawal", "authorizer"]
 
 
 class Catalog:
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self._versions: dict[str, dict[int, Node]] = {}
         self.offered: frozenset[str] = frozenset()  # as `type@version`
-        self.hooks: dict[Hook, list[Callback]] = {"unknown": [], "contradiction": []}
+        self.hooks: dict[Hook, list[Callback]] = {hook: [] for hook in get_args(Hook)}
         for node in nodes:
             self.add(node)
 

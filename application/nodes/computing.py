@@ -69,5 +69,5 @@ def failure_of(error: Exception, node: str) -> Failure:
     if isinstance(error, ItemFailed | ActionFailed):
         return replace(error.at(node), retryable=False)  # the same input would fail the same way
     if isinstance(error, Refusal):
-        return Failure(error.kind, node, storable(str(error)))
+        return Failure(error.kind, node, storable(str(error)), error.remedy)
     return Failure("error", node, storable(root_cause(error)))

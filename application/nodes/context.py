@@ -1,6 +1,8 @@
 """What a handler can see of the execution that called it."""
 
+import logging
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ...domain.attempt import Attempt
@@ -10,8 +12,11 @@ from ...domain.expressions.conditions import Condition
 from ...domain.expressions.references import Bindings
 from ...domain.expressions.templates import Template
 from ...domain.items import MAIN, Item, Origin, Verdict
-from ...domain.messages import token_key
+from ...domain.messages import TOKEN_PREFIX, token_key
+from ...domain.usage import Usage, added, read_usage
 from ...domain.values import Json, JsonObject, copy
+from ..chronicle import log_ids
+from ..connections.credential import Credential
 from ..ports import Entropy
 
 
@@ -66,22 +71,48 @@ class NodeContext:
 
 
 class ActionContext(NodeContext):
-    __slots__ = ("_attempt", "_connection", "attempt", "cancelled", "timeout_seconds")
+    __slots__ = (
+        "_attempt",
+        "_connection",
+        "_lender",
+        "attempt",
+        "cancelled",
+        "credential",
+        "timeout_seconds",
+        "usage",
+    )
 
     def __init__(
         self,
-        charter: Charter,
+        execution: Execution,
         node: str,
         inputs: Sequence[Input],
         attempt: Attempt,
         tries: int,
         timeout_seconds: float | None,
     ) -> None:
-        super().__init__(charter, node, inputs)
-        self._attempt, self.attempt = attempt, tries
+        super().__init__(execution.charter, node, inputs)
+        self._attempt, self._lender, self.attempt = attempt, execution.lender, tries
         self.timeout_seconds = timeout_seconds
         self.cancelled = False  # set when nobody waits for the result any more
         self._connection: Any = None
+        self.credential: Credential | None = None  # of the connection that the node names
+        self.usage: Usage | None = None
+
+    @property
+    def actor(self) -> str:
+        """Whose authority the run has."""
+        return (self._lender or self._charter).actor
+
+    @property
+    def log(self) -> "logging.LoggerAdapter[logging.Logger]":
+        """A logger whose records carry the ids of this run and attempt."""
+        ids = log_ids(self._charter, node=self.node, attempt=self._attempt.id)
+        return logging.LoggerAdapter(logging.getLogger("enactor.actions"), ids)
+
+    def report_usage(self, **amounts: float | Decimal) -> None:
+        """Add to what this attempt has used, as in `report_usage(tokens=120, usd=0.002)`."""
+        self.usage = added(self.usage or {}, read_usage(amounts))
 
     @property
     def idempotency_key(self) -> str:
@@ -135,7 +166,7 @@ class ComputeContext(NodeContext):
 
     def new_token(self) -> str:
         """A secret with which anyone can answer this run, once."""
-        token = self._charter.id + self._entropy.secret()
+        token = TOKEN_PREFIX + self._charter.id + self._entropy.secret()
         self.tokens.append(token_key(token))
         return token
 

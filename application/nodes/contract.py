@@ -1,8 +1,10 @@
 """A type of node: its handler, and all that is declared about it."""
 
+import asyncio
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ...domain.definition.node_types import Effect, Interests, Traits
@@ -12,6 +14,7 @@ from ...domain.items import MAIN
 from ...domain.refusals import Problem
 from ...domain.values import JsonObject, copy
 from ...domain.waitpoint import Waitpoint
+from ..ports import Threads
 from .schemas import ParamsSchema, ResultSchema
 
 Handler = Callable[..., Any]
@@ -33,6 +36,7 @@ class Descriptor:
     shape: str
     effect: Effect | None
     batch: bool
+    metered: bool
     inputs: list[str] | None
     outputs: list[str] | None
     params: JsonObject
@@ -51,6 +55,18 @@ class Callback:
 
     def __call__(self, *arguments: object) -> Any:
         return self.function(*arguments[: self.arity])
+
+    async def consult(self, threads: Threads, seconds: float, *arguments: object) -> Any:
+        """Call it without blocking the event loop, and give up on it after so long."""
+        async with asyncio.timeout(seconds):
+            if not self.is_async:
+                return await threads.run(partial(self, *arguments))
+            try:
+                return await self(*arguments)
+            except asyncio.CancelledError as cancelled:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
+                raise RuntimeError("something that it awaited was cancelled") from cancelled
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +96,8 @@ class Node:
     joiners: Mapping[str, Joiner] = field(default_factory=dict)
     probe: Probe | None = None
     limits: tuple[Quota, ...] = ()
+    connection: Callable[[Any], str | None] | None = None
+    vets: Callable[[JsonObject], Iterable[Problem]] | None = None
     into: str | None = None  # where its result goes unless the node says otherwise
     listens: Callable[[JsonObject], Interests] | None = None
     woken: Callable[[Waitpoint], object] | None = None
@@ -87,6 +105,7 @@ class Node:
 
     def problems(self, params: JsonObject) -> list[Problem]:
         found = list(self.params.problems(params, resolved_later=self.resolves_params))
+        found += self.vets(params) if self.vets else ()
         try:
             if not found:
                 self.interests(params)
@@ -123,6 +142,7 @@ class Node:
             shape=self.traits.shape,
             effect=None if callable(self.effect) else self.effect,
             batch=self.traits.batch,
+            metered=self.traits.metered,
             inputs=None if callable(self.declared_inputs) else list(self.declared_inputs),
             outputs=None if callable(self.declared_outputs) else list(self.declared_outputs),
             params=params,

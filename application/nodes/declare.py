@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypedDict, Unpack, get_args, get_origin, get_type_hints
@@ -14,7 +15,7 @@ from ...domain.definition.retry import RetryPolicy
 from ...domain.durations import to_seconds
 from ...domain.expressions.templates import Joiner
 from ...domain.items import ERROR, MAIN
-from ...domain.refusals import unknown
+from ...domain.refusals import Problem, unknown
 from ...domain.values import JsonObject
 from ...domain.waitpoint import Waitpoint
 from .contract import Callback, Handler, Names, Node, Probe
@@ -39,6 +40,9 @@ class ActionOptions(NodeOptions, total=False):
     timeout: timedelta | float | str
     joiners: Mapping[str, Joiner]
     limits: JsonObject | list[JsonObject]
+    metered: bool
+    connection: Callable[[Any], str | None]  # given the params, the name of the one that it uses
+    vets: Callable[[JsonObject], Iterable[Problem]]  # given the params as written
     probe: Handler
     can_probe: Callable[[Any], bool]  # given the params
     settles_after: timedelta | float | str | Callable[[Any], timedelta | float | str | None]
@@ -66,6 +70,8 @@ def action(name: str, **options: Unpack[ActionOptions]) -> Callable[[Handler], N
     effect = options.get("effect", "once")
     if not callable(effect) and effect not in get_args(Effect):
         raise ValueError(unknown("effect", effect, get_args(Effect)))
+    if effect == "pure" and options.get("metered"):
+        raise ValueError(f'{name} is metered, so it is not pure; give it effect="read"')
     default_retry = _ONE_TRY if effect == "pure" else RetryPolicy()
     traits = Traits(
         "act",
@@ -73,9 +79,12 @@ def action(name: str, **options: Unpack[ActionOptions]) -> Callable[[Handler], N
         collects_output=False,
         retry=default_retry.overridden(read_retry(options.get("retry", {}))),
         timeout_seconds=to_seconds(options["timeout"]) if options.get("timeout") else None,
+        metered=options.get("metered", False),
     )
     rest = {
         "effect": effect,
+        "connection": options.get("connection"),
+        "vets": options.get("vets"),
         "joiners": options.get("joiners", {}),
         "limits": read_quotas(options.get("limits")),
         "probe": _probe(name, options),
@@ -130,6 +139,12 @@ def loop(name: str, **options: Unpack[LoopOptions]) -> Callable[[Handler], Node]
 def call(name: str, **options: Unpack[NodeOptions]) -> Callable[[Handler], Node]:
     """Declare a node that starts, for each item, the `ChildRun` that its handler gives."""
     return lambda handler: _node(name, handler, _one_by_one("call"), options)
+
+
+def remote(name: str, **options: Unpack[NodeOptions]) -> Callable[[Handler], Node]:
+    """Declare an action that is offered to agents, as the `RemoteTask` that its handler gives."""
+    traits = replace(_one_by_one("act"), retry=RetryPolicy(), metered=True, remote=True)
+    return lambda handler: _node(name, handler, traits, options, effect=lambda p: p.effect)
 
 
 def _one_by_one(shape: Shape) -> Traits:

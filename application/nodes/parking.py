@@ -18,7 +18,8 @@ from ...domain.failures import Failure, storable
 from ...domain.flow.bounds import Bounds
 from ...domain.flow.waiting import open_wait
 from ...domain.items import MAIN, Answer, Emission
-from ...domain.waitpoint import Waitpoint
+from ...domain.remote import Offer
+from ...domain.waitpoint import Terms, Waitpoint, WaitpointOpened
 from .answers import AnswerBuilder
 from .computing import Step, failure_of
 from .context import Input, PassContext, inputs_at
@@ -38,6 +39,18 @@ def wait_step(step: Step) -> list[Event]:
         return open_wait(execution, step.visit, step.unit, terms, step.now)
     except Exception as error:
         return [rejected(step, failure_of(error, step.visit.node))]
+
+
+def offer_step(step: Step) -> Event:
+    task = ask_handler(step)
+    if isinstance(task, UnitRejected):
+        return task
+    offer = Offer(task.effect, task.lease_seconds, step.station.timeout_seconds)
+    number, terms = (
+        step.lineage.execution.next_waitpoint,
+        Terms("remote", title=task.name, offer=offer),
+    )
+    return WaitpointOpened(number, step.visit.id, step.unit, terms, step.now)
 
 
 def loop_step(step: Step, bounds: Bounds) -> Event:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, get_args
 
+from ...domain.definition.node_types import Effect
 from ...domain.durations import to_seconds
 from ...domain.failures import Failure, FailureKind, Remedy, storable
 from ...domain.items import Origin
@@ -31,7 +32,8 @@ class Outputs:
     """Any number of items on named outputs.
 
     `incomplete` marks the run as having left something out. `halt` ends this branch cleanly.
-    In a batch, `failed` gives the items that failed, by index.
+    In a batch, `failed` gives the items that failed, by index. `conceal` lists `name=value`
+    pairs, such as cookies, that later nodes may use but no view shows.
     """
 
     items: Mapping[str, Sequence[object]] = field(default_factory=dict)
@@ -39,6 +41,7 @@ class Outputs:
     incomplete: bool = False
     halt: bool = False
     failed: Mapping[int, "ActionFailed"] = field(default_factory=dict)
+    conceal: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +70,14 @@ class ChildRun:
     revision: int | None = None
     trigger: str | None = None
     detached: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteTask:
+    name: str
+    input: object
+    effect: Effect
+    lease_seconds: float
 
 
 class HandlerVerdict(Exception):

@@ -12,7 +12,7 @@ from ...domain.durations import to_seconds
 from ...domain.execution.bindings import ItemBindings, Lineage
 from ...domain.execution.visit import Visit
 from ...domain.expressions.templates import ObjectTemplate, compile_template, texts_with_references
-from ...domain.failures import Failure, ItemFailed
+from ...domain.failures import Failure, ItemFailed, root_cause
 from ...domain.values import copy
 from .answers import Target
 from .catalog import Catalog
@@ -37,6 +37,7 @@ class Station:
         self.timeout_seconds = planned.timeout_seconds
         self.node = node
         self.target = Target.of(written, node)
+        self.runs_inside = node.traits.shape != "act" or node.traits.remote
         self._own_limits = written.limits
         self.has_limits = bool(written.limits or node.limits)
         self._template: ObjectTemplate | None = None
@@ -77,6 +78,17 @@ class Station:
         scoped += [(q, ["", self.node.name, tenant if q.key else ""]) for q in self.node.limits]
         each_item = [ItemBindings(lineage, visit.scope, visit.closing, i.number) for i in inputs]
         return gates_of(scoped, each_item)
+
+    def connection_for(self, params: list[Any]) -> str | None:
+        """Raises `ItemFailed`."""
+        try:
+            names = {self.node.connection(each) for each in params} if self.node.connection else {}
+        except Exception as error:
+            message = f"its connection could not be named: {root_cause(error)}"
+            raise ItemFailed("error", message) from None
+        if len(names) > 1:
+            raise ItemFailed("invalid_config", "the items of a batch must share one connection")
+        return next(iter(names), None)
 
     def probing(self, effect: Effect, params: Any, now: float) -> tuple[bool, float | None]:
         """Whether an attempt can be probed, and when it will have settled."""

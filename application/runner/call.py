@@ -3,22 +3,21 @@
 import asyncio
 import inspect
 import logging
+import traceback
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import Context
-from dataclasses import replace
 from typing import Any
 
-from ...domain.attempt import Attempt, Doubtful, Failed, Report, Succeeded
+from ...domain.attempt import Attempt, Doubtful, Failed, Report
 from ...domain.definition.node_types import CAN_BE_UNKNOWN
 from ...domain.failures import Failure, root_cause, storable
-from ...domain.items import Answer, Remarks
-from ..nodes.answers import AnswerBuilder
+from ...domain.masking import masked
 from ..nodes.context import ActionContext, Input
-from ..nodes.replies import ActionFailed, ActionInDoubt, ResultUnusable
+from ..nodes.replies import HandlerVerdict
+from ..nodes.reports import report_of, report_of_verdict
 from ..nodes.station import Station
-from ..ports import Alarm, Ports
-
-log = logging.getLogger("enactor")
+from ..ports import Alarm, Ports, Span
 
 # Told of each report, and whether the handler has ended. A handler that was given up on is
 # reported twice: when it is given up on, and when it ends, with a late result or None.
@@ -37,6 +36,7 @@ class Call:
         "permit",
         "station",
         "suspect",
+        "trace",
     )
 
     def __init__(
@@ -52,14 +52,17 @@ class Call:
         self._inputs, self._params, self._listener = inputs, params, listener
         self.permit: str | None = None
         self.suspect = False
+        self.trace: AbstractContextManager[Span] | None = None
         self._alarm: Alarm | None = None
         self._task: asyncio.Task[None] | None = None
 
     def launch(self, ports: Ports) -> None:
         if self.station.node.is_async:
-            self._task = asyncio.get_running_loop().create_task(self._await(), context=Context())
+            loop = asyncio.get_running_loop()
+            self._task = loop.create_task(self._run_async(), context=Context())
         else:
-            ports.threads.run(self._block).add_done_callback(lambda done: self._end(done.result()))
+            running = ports.threads.run(self._run_blocking)
+            running.add_done_callback(lambda done: self._end(done.result()))
         if (seconds := self.context.timeout_seconds) is not None:
             self._alarm = ports.clock.alarm(ports.clock.now() + seconds, self._time_out)
 
@@ -77,12 +80,12 @@ class Call:
         message = f"it did not answer within {self.context.timeout_seconds:g} s"
         self.give_up(Doubtful(Failure("timeout", self.station.key, message, retryable=True)))
 
-    async def _await(self) -> None:
+    async def _await(self) -> Report:
         try:
-            report = self._report_of(await self.station.node.call(self._params, self.context))
+            returned = await self.station.node.call(self._params, self.context)
+            return report_of(returned, self.station, self._inputs, self.attempt.effect)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            report = self._report_of_error(error)
-        self._end(report)
+            return self._report_of_error(error)
 
     def _block(self) -> Report:
         try:
@@ -90,9 +93,27 @@ class Call:
             if inspect.iscoroutine(returned):
                 returned.close()
                 raise TypeError("the handler returned a coroutine; declare it with `async def`")
-            return self._report_of(returned)
+            return report_of(returned, self.station, self._inputs, self.attempt.effect)
         except BaseException as error:
             return self._report_of_error(error)
+
+    async def _run_async(self) -> None:
+        if self.trace is None:
+            report = await self._await()
+        else:
+            with self.trace as span:
+                report = _noted(span, await self._await())
+        self._end(self._scrubbed(report))
+
+    def _run_blocking(self) -> Report:
+        if self.trace is None:
+            return self._scrubbed(self._block())
+        with self.trace as span:
+            return self._scrubbed(_noted(span, self._block()))
+
+    def _scrubbed(self, report: Report) -> Report:
+        credential = self.context.credential
+        return report if credential is None else credential.scrubber.report(report)
 
     def _end(self, report: Report) -> None:
         if self._alarm is not None:
@@ -100,35 +121,24 @@ class Call:
         worthless = self.context.cancelled and self.attempt.effect not in CAN_BE_UNKNOWN
         self._listener(self, None if worthless else report, True)
 
-    def _report_of(self, returned: object) -> Report:
-        effect = self.attempt.effect
-        wrote = effect != "pure" and effect != "read"
-        builder = AnswerBuilder(self.station.target, self._inputs, wrote=wrote)
-        if self.station.node.traits.batch:
-            builder.answer_batch(returned)
-        else:
-            builder.answer(0, returned)
-        if builder.remarks.spoiled and effect == "transactional":
-            return Failed(builder.remarks.spoiled)  # it is rolled back, so it did not happen
-        failures = builder.failures
-        if len(failures) == len(self._inputs) and len(set(failures.values())) == 1:
-            return Failed(failures[self._inputs[0].position])
-        return Succeeded(builder.build())
-
     def _report_of_error(self, error: BaseException) -> Report:
-        key = self.station.key
-        match error:
-            case ActionFailed():
-                return Failed(error.at(key))
-            case ResultUnusable() if self.attempt.effect in CAN_BE_UNKNOWN:
-                return Succeeded(Answer([], None, Remarks(spoiled=error.at(key))))
-            case ResultUnusable():
-                return Failed(error.at(key))
-            case ActionInDoubt():
-                return Doubtful(replace(error.at(key), retryable=True), over=not error.under_way)
-        if not self.context.cancelled:
-            log.info("node %r of run %s raised", key, self.context.execution_id, exc_info=error)
+        if isinstance(error, HandlerVerdict):
+            return report_of_verdict(error, self.station.key, self.attempt.effect)
+        context = self.context
+        if not context.cancelled and context.log.isEnabledFor(logging.INFO):
+            # As text, since a log handler that was given the exception would show its secrets.
+            said = masked("".join(traceback.format_exception(error)).rstrip())
+            said = context.credential.scrubber.text(said) if context.credential else said
+            context.log.info(
+                "node %r of run %s raised\n%s", context.node, context.execution_id, said
+            )
         # Cancelling a coroutine stops neither a thread that it awaits nor a server that it called.
-        cut_off = self.context.cancelled and self.station.node.is_async
-        failure = Failure("error", key, storable(root_cause(error)), retryable=True)
+        cut_off = context.cancelled and self.station.node.is_async
+        failure = Failure("error", self.station.key, storable(root_cause(error)), retryable=True)
         return Doubtful(failure, over=not cut_off)
+
+
+def _noted(span: Span, report: Report) -> Report:
+    if isinstance(report, Failed | Doubtful):
+        span.fail(report.failure.kind)
+    return report

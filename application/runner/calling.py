@@ -3,11 +3,12 @@
 from ...domain import limits
 from ...domain.commands import Caller
 from ...domain.events import Event
-from ...domain.execution.events import ChildStarted, UnitRejected
+from ...domain.execution.events import AuthorityLent, ChildStarted, Concealed, UnitRejected
 from ...domain.execution.kin import Ancestor
 from ...domain.flow.bounds import Bounds
 from ...domain.flow.family import order_retry
 from ...domain.items import MAIN
+from ...domain.masking import concealed_in
 from ...domain.refusals import Refusal
 from ..nodes.computing import Step, failure_of
 from ..nodes.parking import answered, ask_handler, passed_on, rejected
@@ -51,9 +52,9 @@ async def _open(step: Step, asked: ChildRun, workflows: Workflows, bounds: Bound
     parent, item = execution.charter, execution.items[visit.inputs[step.positions[0]]]
     ancestry = (*parent.ancestry, Ancestor(parent.id, parent.workflow, visit.place))
     definition = await workflows.existing(parent.tenant, asked.workflow)
-    number, revision = definition.revision(asked.revision)
+    number, revision = definition.to_start(asked.revision)
     opening = Opening(
-        Caller(parent.tenant, parent.actor),
+        parent.starter or Caller(parent.tenant, parent.actor),
         [item._replace(parents=())] if asked.input == Keep() else admit_input(asked.input),
         asked.trigger,
         parent.subject,
@@ -61,8 +62,13 @@ async def _open(step: Step, asked: ChildRun, workflows: Workflows, bounds: Bound
         reports_to=None if asked.detached else parent.id,
         queue=revision.document.get("queue") or parent.queue,
         priority=parent.priority or None,
+        trace=parent.trace,
     )
     child = await opening.stream(step.ports, asked.workflow, number, revision)
+    if execution.lender is not None:
+        child.record([AuthorityLent(execution.lender, step.now)])
+    if pairs := concealed_in(opening.items, execution.concealed):
+        child.record([Concealed(pairs)])
     relatives = 0
     if any(each.workflow == asked.workflow for each in ancestry):
         relatives = await step.ports.directory.descendants(parent.root, limits.RECURSIVE_RUNS)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...domain.attempt import AttemptStarted, Lost
 from ...domain.execution.commands import Command
+from ...domain.execution.decide.agents import end_lapsed_leases
 from ...domain.execution.decide.results import (
     SUSPECTED_AFTER_CRASHES,
     decide_claim,
@@ -19,10 +20,11 @@ from ...domain.execution.state import Charter, Execution
 from ...domain.execution.visit import Visit
 from ...domain.failures import ItemFailed
 from ...domain.flow.agenda import bookkeeping, next_visit
+from ..chronicle import attempt_span
 from ..commit import RunRow
 from ..nodes.computing import Step, compute_answer
 from ..nodes.context import ActionContext
-from ..nodes.parking import loop_step, wait_step
+from ..nodes.parking import loop_step, offer_step, wait_step
 from ..nodes.station import Program, Station
 from ..streams import Stream
 from .admission import Admission
@@ -31,6 +33,7 @@ from .call import Call
 from .calling import call_step
 from .flights import Flights
 from .inquiries import Inquiries
+from .mandate import obstacle
 
 if TYPE_CHECKING:
     from .runners import Runners
@@ -59,10 +62,11 @@ class Driver:
     ) -> None:
         self.worker = worker
         self._ports, self._workflows = runners.ports, runners.workflows
+        self._access, self._keyring = runners.access, runners.keyring
         self._program, self._bell = program, bell
         self._admission = Admission(worker, bell, charter)
         self._inquiries = Inquiries(
-            self._ports, program, worker.catalog, lambda command: post(command, True)
+            self._ports, self._keyring, program, worker.catalog, lambda word: post(word, True)
         )
         self.flights = Flights(self._ports, worker, self._admission, bell, post)
         self._claiming = False  # whether its claim has yet to be stored
@@ -91,7 +95,10 @@ class Driver:
             self._take_charge(stream, clock.now())
         if execution.cancellation:
             self.flights.give_up(None)  # the cancel has recorded its outcome
+        if execution.leased:
+            stream.record(end_lapsed_leases(execution, clock.now()))
         deferred: set[int] = set()
+        watched = self._access.watches(execution)
         admission, gated, stream.blocked = self._admission, execution.charter.gates, None
         admission.refusals.clear()
         timer = asyncio.get_running_loop().time
@@ -106,15 +113,22 @@ class Driver:
                 break
             station = self._program.stations[visit.place]
             full = execution.stored_bytes > most_bytes or len(stream.pending) > most_events
-            # A permit is a write, which on SQLite would wait for this run's own transaction.
-            if full or (self.flights.in_transaction and station.has_limits):
+            # On SQLite, a permit or an authorizer would wait for this run's own transaction.
+            may_write = station.has_limits or (watched and self._access.has_authorizers)
+            if full or (self.flights.in_transaction and may_write):
                 self._bell.ring()
                 deferred.add(visit.id)
                 break
             if gated and not await admission.admits_run(execution, visit):
                 deferred.update(execution.startable_visits)
                 admission.refusals |= dict.fromkeys(deferred, admission.refusals[visit.id])
-            elif station.node.traits.shape != "act":
+            elif (
+                watched
+                and station.node.traits.shape == "act"
+                and (stop := await obstacle(self._access, stream, station, visit, now))
+            ):
+                stream.record((stop,))
+            elif station.runs_inside:
                 await self._step_inside(stream, station, visit, now)
             elif not await self._attempt(stream, station, visit, now):
                 deferred.add(visit.id)
@@ -124,7 +138,7 @@ class Driver:
         admission.end_turn()
         if gated and not (execution.open_attempts or deferred or admission.lingering):
             admission.end_drive()  # what is left needs no place
-        if (execution.probes or execution.untold) and not self.worker.aborted:
+        if execution.has_inquiries and not self.worker.aborted:
             self._inquiries.stage(stream, clock.now())
         stream.report_to_parent()
         if execution.open_attempts or (execution.has_errands and not self.worker.aborted):
@@ -190,6 +204,8 @@ class Driver:
         match station.node.traits.shape:
             case "wait":
                 stream.record(wait_step(step))
+            case "act":
+                stream.record((offer_step(step),))
             case "loop":
                 stream.record((loop_step(step, self.worker.bounds),))
             case "call":
@@ -226,10 +242,13 @@ class Driver:
         execution, node = stream.execution, station.node
         unit, positions = visit.next_unit()
         inputs, params, failures = station.prepare(stream.lineage, visit, positions)
-        gates = None
-        if station.has_limits and not failures:
+        gates = credential = None
+        if not failures:
             try:
-                gates = station.gates(stream.lineage, visit, inputs)
+                if station.has_limits:
+                    gates = station.gates(stream.lineage, visit, inputs)
+                if node.connection and (name := station.connection_for(params)) is not None:
+                    credential = await self._keyring.credential(execution.charter.tenant, name)
             except ItemFailed as error:
                 failures = dict.fromkeys(positions, error.at(station.key))
         if failures:
@@ -252,9 +271,12 @@ class Driver:
             self._admission.transacting = True
             timeout = min(timeout or float("inf"), self.worker.lease.seconds / 2)
         tries = visit.units[unit].tries
-        context = ActionContext(execution.charter, station.key, inputs, attempt, tries, timeout)
+        context = ActionContext(execution, station.key, inputs, attempt, tries, timeout)
+        context.credential = credential
         call = Call(attempt, station, inputs, given, context, self.flights.on_report)
         call.permit, call.suspect = permit, suspect
+        if self._ports.telemetry.is_tracing():
+            call.trace = attempt_span(self._ports.telemetry, execution, node.name, attempt)
         # If it kills this worker, the next must be able to see that, and then which it was.
         if effect == "pure" and not (self._claiming or execution.shaken):
             self.flights.fly(call)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from ...domain.attempt import Doubtful, Lost, Report, Succeeded
-from ...domain.execution.commands import Command, ReportResult
+from ...domain.execution.commands import Command, ReportResult, ReportUsage
 from ...domain.execution.state import Execution
 from ...domain.failures import Failure, root_cause, storable
 from ..commit import PAUSE_AFTER_OUTAGE_SECONDS, StorageError, StorageUnavailable
@@ -122,11 +122,14 @@ class Flights:
             self._admission.ended(call)
         else:
             self._admission.lingering.add(call)
+        is_pure = call.attempt.effect == "pure"  # such an attempt may never have been stored
+        if call.context.usage and not (is_pure and report is None):
+            self._post(ReportUsage(call.attempt.id, call.context.usage), not is_pure)
         if report is not None and self._transacting and self._transacting[0] is call:
             self._transacting[1].set_result(report)
             self._transacting = None
         elif report is not None:
-            self._post(ReportResult(call.attempt.id, report), call.attempt.effect != "pure")
+            self._post(ReportResult(call.attempt.id, report), not is_pure)
         self._bell.ring()
 
 

@@ -1,4 +1,4 @@
-"""What a driver does about doubts: asking probes, and telling the host."""
+"""What a driver does beside its steps: asking probes, and telling the host."""
 
 import asyncio
 import logging
@@ -7,11 +7,14 @@ from contextvars import Context
 from functools import partial
 from typing import Any, Literal
 
-from ...domain.execution.commands import Command, NoteHostTold, ReportProbe
+from ...domain.execution.commands import Command, NoteHostTold, NoteWithdrawalTold, ReportProbe
 from ...domain.execution.decide import probing
+from ...domain.execution.events import WithdrawalTold
 from ...domain.failures import root_cause, storable
 from ...domain.items import Answer
 from ...domain.outcome import HostTold
+from ..chronicle import log_ids
+from ..connections.keyring import Keyring
 from ..nodes.answers import AnswerBuilder
 from ..nodes.catalog import Catalog
 from ..nodes.context import ActionContext, Input
@@ -21,7 +24,8 @@ from ..nodes.station import Program, Station
 from ..ports import Ports
 from ..streams import Stream
 from ..views.outcomes import DoubtViews
-from ..views.shapes import UnknownOutcome
+from ..views.run import withdrawal_view
+from ..views.shapes import UnknownOutcome, Withdrawal
 
 log = logging.getLogger("enactor")
 
@@ -29,13 +33,19 @@ _AT_ONCE = 8
 _TIMEOUT_SECONDS = 30.0
 _HOOK_PAUSES_SECONDS = (0.1, 1.0, None)
 
-_Job = tuple[str, int]  # "probe" or "hook", and the attempt
+_Job = tuple[str, int]  # what it is, and for which attempt
 
 
 class Inquiries:
     def __init__(
-        self, ports: Ports, program: Program, catalog: Catalog, post: Callable[[Command], None]
+        self,
+        ports: Ports,
+        keyring: Keyring,
+        program: Program,
+        catalog: Catalog,
+        post: Callable[[Command], None],
     ) -> None:
+        self._keyring = keyring
         self._ports, self._program, self._catalog, self._post = ports, program, catalog, post
         self._staged: dict[_Job, Callable[[], Awaitable[Command]]] = {}
         self._flying: dict[_Job, asyncio.Task[None]] = {}
@@ -60,14 +70,23 @@ class Inquiries:
             contradicted = number in execution.contradicted
             hooks = self._catalog.hooks["contradiction" if contradicted else "unknown"]
             if contradicted and self._is_new(("hook", number)):
-                log.error(
-                    "run %s: the evidence on attempt %s conflicts", execution.charter.id, number
+                said, ids = (
+                    "run %s: the evidence on attempt %s conflicts",
+                    log_ids(execution.charter),
                 )
+                log.error(said, execution.charter.id, number, extra=ids)
             if not hooks:
                 stream.record([HostTold(number)])
             elif self.has_room and self._is_new(job := ("hook", number)):
                 view = DoubtViews(execution, self._program.revision, self._catalog).of(number)
-                self._staged[job] = partial(self._tell, hooks, view)
+                told = NoteHostTold(view.attempt, view.contradicted)
+                self._staged[job] = partial(self._tell, hooks, view, told)
+        if execution.withdrawal_untold and (halt := execution.withdrawal):
+            if not (hooks := self._catalog.hooks["withdrawal"]):
+                stream.record([WithdrawalTold()])
+            elif self.has_room and self._is_new(job := ("withdrawal", 0)):
+                noted = NoteWithdrawalTold(halt.at)
+                self._staged[job] = partial(self._tell, hooks, withdrawal_view(execution), noted)
 
     def launch(self) -> None:
         loop = asyncio.get_running_loop()
@@ -100,7 +119,7 @@ class Inquiries:
         inputs, params, failures = station.prepare(stream.lineage, visit, unit.positions)
         able = probing.still_able_to_act(execution, attempt, now)
         context = ActionContext(
-            execution.charter, station.key, inputs, attempt, max(unit.tries, 1), _TIMEOUT_SECONDS
+            execution, station.key, inputs, attempt, max(unit.tries, 1), _TIMEOUT_SECONDS
         )
 
         async def probe() -> Command:
@@ -108,35 +127,35 @@ class Inquiries:
             try:
                 if station.node.probe and not failures:
                     given = params if station.node.traits.batch else params[0]
+                    if (name := station.connection_for(params)) is not None:
+                        context.credential = await self._keyring.credential(context.tenant, name)
                     found = await self._call(station.node.probe.ask, given, context)
                 finding, note = _read(found, station, inputs)
             except Exception as error:
                 finding, note = None, f"the probe raised {root_cause(error)}"
+            if context.credential is not None:
+                scrubber = context.credential.scrubber
+                finding = scrubber.answer(finding) if isinstance(finding, Answer) else finding
+                note = scrubber.message(note)
             return ReportProbe(number, finding, storable(note), able)
 
         return probe
 
-    async def _tell(self, hooks: list[Callback], view: UnknownOutcome) -> Command:
+    async def _tell(
+        self, hooks: list[Callback], view: UnknownOutcome | Withdrawal, told: Command
+    ) -> Command:
         for hook in hooks:
             for pause in _HOOK_PAUSES_SECONDS:
                 try:
                     await self._call(hook, view)
                     break
                 except Exception:
-                    log.exception("a hook failed on attempt %s of run %s", view.attempt, view.run)
+                    log.exception("a hook failed on run %s", view.run, extra={"run_id": view.run})
                     await asyncio.sleep(pause or 0)
-        return NoteHostTold(view.attempt, view.contradicted)
+        return told
 
     async def _call(self, callback: Callback, *arguments: object) -> Any:
-        async with asyncio.timeout(_TIMEOUT_SECONDS):
-            if not callback.is_async:
-                return await self._ports.threads.run(partial(callback, *arguments))
-            try:
-                return await callback(*arguments)
-            except asyncio.CancelledError as cancelled:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise
-                raise RuntimeError("something that it awaited was cancelled") from cancelled
+        return await callback.consult(self._ports.threads, _TIMEOUT_SECONDS, *arguments)
 
 
 def _read(

@@ -29,6 +29,7 @@ class Race:
             news = await self._news(stream, ours.version - 1, insistent=tries > 0)
             if not stream.rebase(ours, news):
                 return False
+            stream.guards = lost.guards
             lost = stream.take_commit(self._worker, lost.receipts)
             with suppress(VersionConflict):
                 await self._journal.commit(lost)

@@ -20,6 +20,7 @@ from ...domain.execution.commands import Command, ReportResult, cancels
 from ...domain.execution.decide import decide
 from ...domain.execution.state import Execution
 from ...domain.refusals import Refusal
+from .. import chronicle
 from ..commit import (
     PAUSE_AFTER_OUTAGE_SECONDS,
     StorageError,
@@ -102,7 +103,7 @@ class Runner:
             self.abort()
             if not isinstance(error, Exception):
                 raise
-            log.exception("run %s could not be driven", self.run_id)
+            log.exception("run %s could not be driven", self.run_id, extra={"run_id": self.run_id})
             if self._transaction:
                 await self._transaction[2].roll_back()
         finally:
@@ -276,7 +277,10 @@ class Runner:
                 if not await self._race.run_again(stream, commit):
                     raise
                 self._bell.ring()  # for what has arrived
+        if self._ports.telemetry.is_measuring():
+            chronicle.measure(self._ports.telemetry, stream.execution, commit.appends[0].events)
         if commit.rows or self._race:
+            chronicle.write_log(stream.execution, commit.appends[0].events)
             self._runners.changed(stream.execution)
         if stream.blocked and self._driver:
             self._driver.worker.gatekeeper.now_blocked_on(stream.blocked[0])
@@ -287,6 +291,8 @@ class Runner:
 
     async def _start_over(self, error: VersionConflict | StorageError) -> None:
         was_new = self._stream is not None and self._stream.version <= 1
+        if self._stream is not None:  # its key's guard may be what failed
+            self._runners.access.keys.forget(self._stream.execution.authority.key)
         self._stream, self._riding_since, self.driving = None, None, False
         if self._transaction:
             (call, letter, transaction), self._transaction = self._transaction, None
@@ -299,7 +305,7 @@ class Runner:
         if self._driver:
             self._driver.start_over()
         if not isinstance(error, VersionConflict):
-            log.warning("run %s: %s", self.run_id, error)
+            log.warning("run %s: %s", self.run_id, error, extra={"run_id": self.run_id})
         if self._driver or self._inbox or self._summoned:
             if self._driver and self._driver.worker.aborted and isinstance(error, StorageError):
                 raise error

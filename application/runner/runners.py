@@ -11,7 +11,10 @@ from ...domain.execution.commands import Command
 from ...domain.execution.snapshot import footprint_bytes
 from ...domain.execution.state import Execution
 from ...domain.refusals import NotFound, Refusal
+from .. import chronicle
+from ..access.authority import Access
 from ..commit import VersionConflict
+from ..connections.keyring import Keyring
 from ..ports import Ports
 from ..recent import Recent
 from ..streams import Stream
@@ -28,8 +31,14 @@ _WAIT_FOR_ERRANDS_SECONDS = 5.0
 
 class Runners:
     def __init__(
-        self, ports: Ports, workflows: Workflows, at_rest: Callable[[Execution], None]
+        self,
+        ports: Ports,
+        workflows: Workflows,
+        access: Access,
+        keyring: Keyring,
+        at_rest: Callable[[Execution], None],
     ) -> None:
+        self.access, self.keyring = access, keyring
         self.ports, self.workflows, self._at_rest = ports, workflows, at_rest
         self.worker: Worker | None = None
         # The few that parked last stay loaded, so that one which parks at every step loads once.
@@ -107,10 +116,13 @@ class Runners:
     def changed(self, execution: Execution) -> None:
         if execution.at_rest:
             self._at_rest(execution)
-        if self.worker and not execution.owner and (execution.has_work or execution.deadlines):
+        is_timed = execution.deadlines or execution.leased
+        if self.worker and not execution.owner and (is_timed or execution.has_work):
             self.worker.look_for_work()
 
     def born(self, child: Stream) -> None:
+        if self.ports.telemetry.is_measuring():
+            chronicle.count_start(self.ports.telemetry, child.execution.charter)
         self.park(child)
         if self.worker:
             self.summon(child.execution.charter.id)

@@ -7,6 +7,7 @@ from ...domain.execution.state import Execution
 from ...domain.execution.visit import Visit
 from ...domain.expressions.templates import Template
 from ...domain.failures import ItemFailed
+from ...domain.masking import masked
 from ...domain.outcome import Outcome
 from ...domain.values import Json, copy
 from ..nodes.catalog import Catalog
@@ -34,7 +35,7 @@ class DoubtViews:
         items = [visit.inputs[at] for at in unit.positions] if unit else first_given
         params = [self._resolved(template, visit, item) for item in items]
         is_batch = node.traits.batch if node else visit.width > 1
-        return UnknownOutcome(
+        view = UnknownOutcome(
             run=charter.id,
             tenant=charter.tenant,
             workflow=charter.workflow,
@@ -53,6 +54,7 @@ class DoubtViews:
             next_probe_at=instant(execution.probes[number]) if number in execution.probes else None,
             contradicted=known.contradicted,
         )
+        return masked(view, execution.concealed)
 
     def _resolved(self, template: Template, visit: Visit, item: int) -> Json:
         try:

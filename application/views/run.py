@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...domain.execution.state import Execution
+from ...domain.masking import Mask
+from ...domain.usage import in_units
 from ...domain.values import copy
 from ..commit import RunRow
 from ..projections import wait_row
@@ -15,6 +17,7 @@ from .shapes import (
     Run,
     RunSummary,
     VisitView,
+    Withdrawal,
     instant,
 )
 from .visits import SHOWN_PASSES, shown_scopes, visit_views
@@ -40,15 +43,16 @@ def run_view(
         visits = Deferred(lambda: visit_views(execution, scopes, full))
     else:
         visits = () if brief and not at_rest else visit_views(execution, scopes, full)
-    halt = execution.cancellation or execution.pause
+    halt = execution.cancellation or execution.pause or execution.withdrawal
+    hide = Mask(execution.concealed)
     due_at = None if execution.ending or execution.paused else execution.next_expiry
     return Run(
         id=charter.id,
         workflow=charter.workflow,
         revision=charter.revision,
         status=execution.status,
-        output=[copy(execution.items[number].data) for number in execution.output],
-        error=execution.error,
+        output=hide([copy(execution.items[number].data) for number in execution.output]),
+        error=hide(execution.error),
         incomplete=execution.incomplete,
         at_rest=at_rest,
         unknown=[doubts.of(attempt) for attempt in execution.unknown] if doubts else [],
@@ -56,21 +60,30 @@ def run_view(
         queue=charter.queue,
         priority=charter.priority,
         position=None,
-        waits=[wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)],
+        waits=hide([wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)]),
         due_at=None if due_at is None else instant(due_at),
-        halt=HaltView(halt.by, halt.reason, instant(halt.at)) if halt else None,
+        halt=HaltView(halt.by, hide(halt.reason), instant(halt.at)) if halt else None,
         missing_actions=list(missing),
         parent=charter.parent,
         ancestry=list(charter.ancestry),
         children=_children(execution, most) if execution.kin.children else [],
         tenant=charter.tenant,
         actor=charter.actor,
-        subject=copy(charter.subject),
+        authority=None if execution.withdrawal else (execution.lender or charter).actor,
+        usage=in_units(execution.usage) if execution.usage else {},
+        subject=hide(copy(charter.subject)),
         created_at=instant(charter.created_at),
         finished_at=None if execution.finished_at is None else instant(execution.finished_at),
         visits=visits,
         passes_hidden=0 if scopes is None else len(execution.scopes) - len(scopes),
     )
+
+
+def withdrawal_view(execution: Execution) -> Withdrawal:
+    charter, cause = execution.charter, execution.withdrawal.cause if execution.withdrawal else None
+    assert cause is not None, "a withdrawal has its cause"
+    actor = execution.authority.actor
+    return Withdrawal(charter.id, charter.tenant, charter.workflow, actor, cause)
 
 
 def run_summary(row: RunRow) -> RunSummary:

@@ -1,9 +1,10 @@
 """A glimpse of a node's output that stays small however large the output is."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from ...domain.items import Item
+from ...domain.masking import masked
 from ...domain.values import Json, JsonObject, copy
 
 SAMPLE_ITEMS = 3
@@ -11,14 +12,14 @@ SAMPLE_BYTES = 8_000
 _PREVIEW_CHARACTERS = 200
 
 
-def sample_of(items: Sequence[Item]) -> tuple[list[JsonObject], bool]:
+def sample_of(items: Sequence[Item], concealed: Container[str]) -> tuple[list[JsonObject], bool]:
     """The sample, and whether anything was left out of it."""
     sample: list[JsonObject] = []
     room = SAMPLE_BYTES
     for item in items[:SAMPLE_ITEMS]:
         room -= item.size_bytes if item.size_bytes > 4 * room else _size(item.data)
         if room < 0:
-            return sample or [_abridged(item.data)], True
+            return sample or [_abridged(masked(item.data, concealed))], True  # before it is cut
         sample.append(copy(item.data))
     return sample, len(items) > SAMPLE_ITEMS
 

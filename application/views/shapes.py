@@ -15,6 +15,8 @@ from ...domain.values import Json, JsonObject
 
 _T = TypeVar("_T")
 
+Amounts = dict[str, int | float]  # by unit
+
 VisitStatus = Literal[
     "completed",
     "halted",
@@ -96,6 +98,8 @@ class EvidenceView(View):
 @dataclass(frozen=True, slots=True)
 class AttemptView(View):
     id: int
+    node: str
+    path: str
     item: int  # the position among the visit's inputs; for a batch, 0
     effect: Effect
     idempotency_key: str
@@ -108,6 +112,8 @@ class AttemptView(View):
     asserted: bool
     contradicted: bool
     evidence: list[EvidenceView]
+    usage: Amounts
+    transcript: str | None  # an agent's; without `full`, only its end
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,7 +197,7 @@ class Wait(View):
     node: str
     path: str
     kind: str
-    title: str | None  # for a signal or an event, its name
+    title: str | None  # for a signal, an event or a task, its name; for a hold, the reason
     description: str | None
     opened_at: datetime
     deadline: datetime | None
@@ -240,7 +246,9 @@ class Run(View):
     ancestry: list[Ancestor]
     children: list[ChildView]
     tenant: str
-    actor: str
+    actor: str  # who started it
+    authority: str | None  # for whom it acts; None once that has been withdrawn
+    usage: Amounts  # its own, without its children's
     subject: JsonObject | None
     created_at: datetime
     finished_at: datetime | None
@@ -250,6 +258,12 @@ class Run(View):
     def visit(self, node: str) -> VisitView:
         """The latest visit to a node, by its key or its path and key. Raises `KeyError`."""
         return {name: v for v in self.visits for name in (v.node, v.path + v.node)}[node]
+
+    def moves_at(self, now: float) -> float | None:
+        """When it may next move with no word from a person: at a timeout, or by an agent."""
+        if self.status != "paused" and any(wait.kind == "remote" for wait in self.waits):
+            return now
+        return self.due_at.timestamp() if self.due_at else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -281,22 +295,27 @@ class Emitted(View):
 
 
 @dataclass(frozen=True, slots=True)
-class Published(View):
-    workflow: str
-    revision: int
-    created: bool  # false when the content was already the newest revision
+class Released(View):
+    holds: int
 
 
 @dataclass(frozen=True, slots=True)
-class Draft(View):
-    workflow: str
-    version: int
-    document: JsonObject
+class Link(View):
+    """What the holder of an approval's link is asked."""
+
+    actor: str  # in whose name they answer
+    title: str
+    description: str | None
+    schema: JsonObject | None
+    deadline: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
-class WorkflowSummary(View):
+class Withdrawal(View):
+    """A run that has lost its authority, and is paused until someone resumes it."""
+
+    run: str
+    tenant: str
     workflow: str
-    revision: int | None
-    draft_version: int
-    updated_at: datetime
+    actor: str  # whose authority it had
+    reason: Failure

@@ -8,6 +8,8 @@ from ...domain.attempt import Attempt
 from ...domain.execution.state import Execution
 from ...domain.execution.visit import Skip, Unit, Visit
 from ...domain.failures import Failure
+from ...domain.masking import masked
+from ...domain.usage import in_units
 from ...domain.values import JsonObject, copy
 from ...domain.waitpoint import RETRIES
 from .outcomes import evidence_views
@@ -24,6 +26,7 @@ from .shapes import (
 # Without `full`, a visit shows this many verdicts and attempts, and any that need a second look.
 SHOWN = 20
 SHOWN_PASSES = 50
+_SHOWN_CHARACTERS = 2_000
 _SHOWN_PASSES_WHILE_IT_LASTS = 10
 
 
@@ -44,16 +47,22 @@ def visit_views(execution: Execution, scopes: set[int] | None, full: bool) -> li
         numbers = (n for scope in scopes for n in execution.scopes[scope].visits.values())
         visits = (execution.visits[number] for number in sorted(numbers))
     return [
-        _visit_view(execution, visit, full)
+        masked(_visit_view(execution, visit, full), execution.concealed)
         for visit in visits
         # A node that was passed over and then ran after all is not worth showing twice.
         if not visit.skip or execution.scopes[visit.scope].visits.get(visit.node) == visit.id
     ]
 
 
+def attempt_views(execution: Execution) -> list[AttemptView]:
+    views = [_attempt_view(execution, each, True) for each in execution.attempts.values()]
+    return masked(views, execution.concealed)
+
+
 def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
     emitted = sorted(visit.emitted if full else visit.emitted[:SHOWN], key=itemgetter(0))
-    sample, sample_cut = sample_of([execution.items[number] for _, _, number in emitted[:4]])
+    first = [execution.items[number] for _, _, number in emitted[:4]]
+    sample, sample_cut = sample_of(first, execution.concealed)
     troubled = [visit.units[number] for number in visit.troubled]
     failures, error = _failures(visit, troubled)
     waits = [execution.waitpoints[u.waitpoint] for u in troubled if u.waitpoint is not None]
@@ -82,7 +91,7 @@ def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
         asserted=visit.asserted or any(known.asserted for known in doubts.values()),
         verdicts=_verdicts(visit, None if full else SHOWN),
         attempt_count=len(visit.attempts),
-        attempts=[_attempt_view(execution, execution.attempts[number]) for number in attempts],
+        attempts=[_attempt_view(execution, execution.attempts[n], full) for n in attempts],
         sample=sample,
         sample_cut=sample_cut,
         inputs=[copy(execution.items[n].data) for n in visit.inputs] if full else None,
@@ -151,10 +160,13 @@ def _verdicts(visit: Visit, most: int | None) -> list[VerdictView]:
     ]
 
 
-def _attempt_view(execution: Execution, attempt: Attempt) -> AttemptView:
-    known = execution.outcomes.get(attempt.id)
+def _attempt_view(execution: Execution, attempt: Attempt, full: bool) -> AttemptView:
+    known, visit = execution.outcomes.get(attempt.id), execution.visits[attempt.visit]
+    transcript = masked(attempt.transcript, execution.concealed) if attempt.claimant else None
     return AttemptView(
         id=attempt.id,
+        node=visit.node,
+        path=execution.path_of(execution.scopes[visit.scope]) if visit.scope else "",
         item=attempt.unit,
         effect=attempt.effect,
         idempotency_key=attempt.idempotency_key(execution.charter.id),
@@ -167,6 +179,8 @@ def _attempt_view(execution: Execution, attempt: Attempt) -> AttemptView:
         asserted=bool(known and known.asserted),
         contradicted=bool(known and known.contradicted),
         evidence=evidence_views(known),
+        usage=in_units(attempt.usage) if attempt.usage else {},
+        transcript=transcript and (transcript if full else transcript[-_SHOWN_CHARACTERS:]),
     )
 
 

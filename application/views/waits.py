@@ -1,6 +1,7 @@
 """Drawing the view of a wait."""
 
 from ...domain.execution.decide.waits import wait_id
+from ...domain.masking import masked
 from ...domain.poll import Vote
 from ...domain.values import copy
 from ..commit import WaitRow
@@ -10,7 +11,7 @@ from .shapes import Decision, Wait, instant
 def wait_view(row: WaitRow) -> Wait:
     path, node, parked = row.state
     terms, poll = parked.terms, parked.terms.poll
-    return Wait(
+    view = Wait(
         id=wait_id(row.run, row.number),
         run=row.run,
         workflow=row.workflow,
@@ -27,6 +28,7 @@ def wait_view(row: WaitRow) -> Wait:
         quorum=poll.quorum if poll else None,
         decisions=[decision_view(vote) for vote in parked.votes],
     )
+    return masked(view)
 
 
 def decision_view(vote: Vote) -> Decision:

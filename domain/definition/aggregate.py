@@ -1,11 +1,16 @@
 """The Definition aggregate: one editable draft, and numbered revisions that never change."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from ..events import Event, event
+from ..failures import Remedy
 from ..refusals import Conflict, NotFound
 from ..values import JsonObject
 from .revision import Revision
+
+# What its triggers do: nothing, runs whose writes are simulated, or real ones.
+GateSetting = Literal["off", "shadow", "live"]
 
 
 @event("definition.draft_saved")
@@ -23,13 +28,29 @@ class RevisionPublished(Event):
     at: float
 
 
+@event("definition.gate_set")
+class GateSet(Event):
+    gate: GateSetting
+    by: str
+    at: float
+
+
+@event("definition.archive_set")
+class ArchiveSet(Event):
+    archived: bool
+    by: str
+    at: float
+
+
 @dataclass(slots=True)
 class Definition:
     tenant: str
     name: str
     draft: JsonObject | None = None
     draft_version: int = 0
-    revisions: list[Revision] = field(default_factory=list)
+    revisions: list[RevisionPublished] = field(default_factory=list)
+    gate: GateSetting = "off"
+    archived: bool = False
     updated_at: float = 0.0
 
     def copy(self) -> "Definition":
@@ -42,24 +63,51 @@ class Definition:
             raise NotFound(f"workflow {self.name!r} has a draft, but nothing published")
         if number is not None and not 1 <= number <= newest:
             raise NotFound(f"{self.name!r} has no revision {number}; the newest is {newest}")
-        return number or newest, self.revisions[(number or newest) - 1]
+        return number or newest, self.revisions[(number or newest) - 1].revision
+
+    def to_start(self, number: int | None) -> tuple[int, Revision]:
+        self.refuse_if_archived()
+        return self.revision(number)
+
+    def refuse_if_archived(self) -> None:
+        if self.archived:
+            remedy = Remedy("Restore it first")
+            raise Conflict(f"workflow {self.name!r} is archived", remedy=remedy)
+
+    def check_draft_version(self, expected: int | None) -> None:
+        if expected is not None and expected != self.draft_version:
+            raise Conflict(
+                f"the draft of {self.name!r} is at version {self.draft_version},"
+                f" not {expected}: someone else has saved it since"
+            )
 
 
 def decide_save_draft(
     definition: Definition, document: JsonObject, expected_version: int | None, by: str, at: float
 ) -> list[Event]:
-    if expected_version is not None and expected_version != definition.draft_version:
-        raise Conflict(
-            f"the draft of {definition.name!r} is at version {definition.draft_version},"
-            f" not {expected_version}: someone else has saved it since"
-        )
+    definition.refuse_if_archived()
+    definition.check_draft_version(expected_version)
     return [DraftSaved(document, by, at)]
 
 
 def decide_publish(definition: Definition, revision: Revision, by: str, at: float) -> list[Event]:
-    if definition.revisions and definition.revisions[-1].digest() == revision.digest():
+    definition.refuse_if_archived()
+    if definition.revisions and definition.revision()[1].digest() == revision.digest():
         return []
     return [RevisionPublished(len(definition.revisions) + 1, revision, by, at)]
+
+
+def decide_set_gate(definition: Definition, gate: GateSetting, by: str, at: float) -> list[Event]:
+    if gate != "off":
+        definition.to_start(None)  # there must be something for its triggers to start
+    return [] if gate == definition.gate else [GateSet(gate, by, at)]
+
+
+def decide_archive(definition: Definition, archived: bool, by: str, at: float) -> list[Event]:
+    """Its gate stays off when it is restored, so that nothing fires by surprise."""
+    if archived == definition.archived:
+        return []
+    return [*decide_set_gate(definition, "off", by, at), ArchiveSet(archived, by, at)]
 
 
 def evolve(definition: Definition, happened: Event) -> None:
@@ -69,11 +117,15 @@ def evolve(definition: Definition, happened: Event) -> None:
             definition.draft_version += 1
         case RevisionPublished():
             # The draft follows what is published, unless it holds someone's unpublished edits.
-            published = definition.revisions[-1].document if definition.revisions else None
+            published = definition.revision()[1].document if definition.revisions else None
             if definition.draft in (None, published):
                 definition.draft = happened.revision.document
                 definition.draft_version += 1
-            definition.revisions.append(happened.revision)
+            definition.revisions.append(happened)
+        case GateSet():
+            definition.gate = happened.gate
+        case ArchiveSet():
+            definition.archived = happened.archived
         case _:
             raise TypeError(f"{happened.stored_name} is not an event of a definition")
     definition.updated_at = happened.at

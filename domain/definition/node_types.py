@@ -25,6 +25,8 @@ class Traits:
     collects_output: bool
     retry: RetryPolicy
     timeout_seconds: float | None
+    metered: bool = False
+    remote: bool = False  # its attempts are made by agents on other machines
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import pairwise
 from typing import get_args
 
@@ -32,6 +33,13 @@ def workflow_name(document: Json) -> str:
         message = "a definition needs a `name`: up to 100 letters, digits, spaces, _, . and -"
         raise InvalidDefinition([Problem(("name",), message)])
     return name
+
+
+def claimed_name(document: Json) -> str | None:
+    """The name of a document that has yet to be checked."""
+    with suppress(InvalidDefinition):
+        return workflow_name(document)
+    return None
 
 
 def parse_graph(document: JsonObject, problems: list[Problem]) -> Graph:

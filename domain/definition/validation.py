@@ -1,6 +1,7 @@
 """The rules that a graph must meet before it may run."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from graphlib import CycleError
 
 from ..expressions.references import BadExpression, Reference
@@ -110,7 +111,7 @@ class _Check:
         self.typed[prefix + node.key] = node_type
         self.problems += _settings_problems(node, path, node_type, in_a_body=bool(prefix))
         if found := list(node_type.problems(node.params)):
-            self.problems += (Problem((*path, "params", *p.path), p.message) for p in found)
+            self.problems += (replace(p, path=(*path, "params", *p.path)) for p in found)
             return None
         interests = node_type.interests(node.params)
         self.correlations.update(interests.correlations)
@@ -154,7 +155,7 @@ def _settings_problems(
     for name, is_set, applies in (
         ("retry", node.retry, performs),
         ("timeout", node.timeout, shape == "act"),
-        ("limits", node.limits, shape == "act"),
+        ("limits", node.limits, shape == "act" and not node_type.traits.remote),
         ("concurrency", node.concurrency > 1, performs and not node_type.traits.batch),
         ("run_on_failure", node.run_on_failure, shape != "trigger"),
         ("into", node.into, shape not in ("trigger", "loop")),

@@ -12,7 +12,13 @@ from ..events import Event
 from ..waitpoint import WaitpointResolved
 from . import events
 
-_ARRIVALS = (events.MessageKept, events.CaughtUp, events.ChildHeard, events.ErrandDone)
+_ARRIVALS = (
+    events.MessageKept,
+    events.CaughtUp,
+    events.ChildHeard,
+    events.ErrandDone,
+    events.Concealed,
+)
 
 
 def commute(ours: Sequence[Event], theirs: Sequence[Event]) -> bool:

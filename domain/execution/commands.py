@@ -8,6 +8,7 @@ from ..frozen import frozen
 from ..items import Answer, Item
 from ..messages import Message
 from ..poll import Vote
+from ..usage import Usage
 from ..waitpoint import WaitKind
 from .kin import Order, Standing
 from .visit import Ruling
@@ -19,6 +20,32 @@ class ReportResult:
 
     attempt: int
     report: Report
+
+
+@frozen
+class ReportUsage:
+    attempt: int
+    total: Usage
+
+
+@frozen
+class ClaimOffer:
+    waitpoint: int
+    actor: str
+    agent: str
+    permitted: bool  # whether the run's authority still allows the effect
+
+
+@frozen
+class HearAgent:
+    """A heartbeat or, with a report, its last word."""
+
+    attempt: int
+    actor: str
+    transcript: str
+    offset: int | None  # where this part begins, so that one which comes twice counts once
+    usage: Usage
+    report: Report | None = None
 
 
 @frozen
@@ -54,7 +81,17 @@ class Pause:
 @frozen
 class Resume:
     ruling: Ruling
-    by: str
+    caller: Caller
+
+
+@frozen
+class Lend:
+    lender: Caller
+
+
+@frozen
+class NoteWithdrawalTold:
+    since: float
 
 
 @frozen
@@ -96,6 +133,12 @@ class CastVote:
 
 
 @frozen
+class VoteByLink:
+    key: str
+    vote: Vote  # in the name of whoever the link was made for
+
+
+@frozen
 class Obey:
     order: Order
 
@@ -106,6 +149,7 @@ class HearChild:
     number: int
     standing: Standing
     output: list[Item]
+    concealed: list[str]
 
 
 @frozen
@@ -116,17 +160,23 @@ class FinishErrand:
 
 Command: TypeAlias = (
     ReportResult
+    | ReportUsage
+    | ClaimOffer
+    | HearAgent
     | Reconcile
     | ReportProbe
     | NoteHostTold
     | Pause
     | Resume
+    | Lend
+    | NoteWithdrawalTold
     | Cancel
     | Signal
     | AnswerCallback
     | HearEvents
     | ResolveWait
     | CastVote
+    | VoteByLink
     | Obey
     | HearChild
     | FinishErrand

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..commands import Caller
 from ..events import Event, event
 from ..failures import Failure
 from ..items import Answer, Emission, Item
@@ -48,6 +49,29 @@ class ExecutionResumed(Event):
 @event("execution.cancelled")
 class ExecutionCancelled(Event):
     halt: Halt
+
+
+@event("execution.authority_withdrawn")
+class AuthorityWithdrawn(Event):
+    halt: Halt
+
+
+@event("execution.withdrawal_told")
+class WithdrawalTold(Event):
+    pass
+
+
+@event("execution.authority_lent")
+class AuthorityLent(Event):
+    lender: Caller
+    at: float
+
+
+@event("execution.concealed")
+class Concealed(Event):
+    """These occur in the same commit, so a reader of that alone knows to mask them."""
+
+    pairs: list[str]
 
 
 @event("scope.opened")

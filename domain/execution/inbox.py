@@ -18,6 +18,7 @@ class Inbox:
     # Subscriptions whose earlier events have yet to be fetched. Meanwhile no wait may end.
     unread: dict[str, None] = field(default_factory=dict)
     tokens: dict[str, Literal["open", "used", "lapsed"]] = field(default_factory=dict)
+    links: dict[str, int] = field(default_factory=dict)  # the waitpoint that a token decides
 
     def keep(self, message: Message) -> None:
         messages = self.messages

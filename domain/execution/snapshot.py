@@ -14,6 +14,8 @@ def compacted(execution: Execution) -> Execution:
         if (known := execution.outcomes.get(number)) is None
         or known.verdict == "unknown"
         or known.basis  # a late result may still contradict it
+        or attempt.claimant  # its agent may speak again
+        or (known.failure and known.failure.kind == "timeout")  # its usage may still come
     }
     kin = execution.kin
     children = {

@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..attempt import Attempt
+from ..commands import Caller
 from ..definition.quotas import DEFAULT_QUEUE, Gate
 from ..definition.revision import Revision
 from ..failures import Failure
 from ..items import Item
 from ..outcome import Outcome
+from ..remote import RemoteLease
+from ..usage import Usage
 from ..values import JsonObject
 from ..waitpoint import Waitpoint
 from .inbox import Inbox
@@ -47,6 +50,8 @@ class Charter:
     queue: str = DEFAULT_QUEUE
     priority: int = 0
     gates: tuple[Gate, ...] = ()  # its workflow's limits
+    starter: Caller | None = None  # where there is more to say than `tenant` and `actor`
+    trace: str | None = None  # the W3C traceparent of its start
 
     @property
     def parent(self) -> str | None:
@@ -100,6 +105,11 @@ class Execution:
     shaken: bool = False  # a worker was lost while it had this
     pause: Halt | None = None
     cancellation: Halt | None = None
+    lender: Caller | None = None  # whose authority it has, in place of its starter's
+    withdrawal: Halt | None = None  # it has none
+    withdrawal_untold: bool = False
+    usage: Usage = field(default_factory=dict)
+    concealed: dict[str, None] = field(default_factory=dict)
     inbox: Inbox = field(default_factory=Inbox)
     kin: Kin = field(default_factory=Kin)
 
@@ -123,7 +133,8 @@ class Execution:
     troubled_scopes: dict[int, None] = field(default_factory=dict)
     untidy_visits: dict[int, None] = field(default_factory=dict)
     startable_visits: dict[int, None] = field(default_factory=dict)
-    open_attempts: dict[int, None] = field(default_factory=dict)
+    open_attempts: dict[int, None] = field(default_factory=dict)  # those that a worker makes
+    leased: dict[int, RemoteLease] = field(default_factory=dict)  # those that agents make
     unknown: dict[int, None] = field(default_factory=dict)  # attempts that hold up their unit
     probes: dict[int, float] = field(default_factory=dict)  # when to ask next about each of those
     unprobed: dict[int, None] = field(default_factory=dict)  # whose first answer has yet to come
@@ -133,6 +144,11 @@ class Execution:
     open_waits: dict[int, None] = field(default_factory=dict)  # all but retries
     timers: int = 0  # open waitpoints that end by themselves
     deadlines: list[tuple[float, int]] = field(default_factory=list)  # a heap of waitpoints
+
+    @property
+    def authority(self) -> Caller:
+        charter = self.charter
+        return self.lender or charter.starter or Caller(charter.tenant, charter.actor)
 
     @property
     def failure(self) -> Failure | None:
@@ -145,7 +161,7 @@ class Execution:
 
     @property
     def paused(self) -> bool:
-        return self.asked_to_pause or bool(self.holds)
+        return self.asked_to_pause or bool(self.holds or self.withdrawal)
 
     @property
     def asked_to_pause(self) -> bool:
@@ -169,7 +185,7 @@ class Execution:
             return "paused"
         if self.unknown or self.kin.doubtful:
             return "reconciliation_required"
-        if self.owner:
+        if self.owner or self.leased:
             return "running"
         return "queued" if self.has_work else "waiting"
 
@@ -185,7 +201,13 @@ class Execution:
             or self.kin.returning
             or self.must_stop
             or self.untold
+            or self.withdrawal_untold
         )
+
+    @property
+    def has_inquiries(self) -> bool:
+        """Whether a probe has to be asked, or the host told."""
+        return bool(self.probes or self.untold or self.withdrawal_untold)
 
     @property
     def has_errands(self) -> bool:
@@ -198,7 +220,10 @@ class Execution:
 
     @property
     def next_timer(self) -> float | None:
-        return self.deadlines[0][0] if self.deadlines and not self.inbox.unread else None
+        due = self.deadlines[0][0] if self.deadlines and not self.inbox.unread else None
+        if not self.leased:
+            return due
+        return min(due or math.inf, *(lease.deadline for lease in self.leased.values()))
 
     @property
     def next_deadline(self) -> float | None:
@@ -217,7 +242,7 @@ class Execution:
         """Whether it has ended, or only outside input or a timeout can move it."""
         if self.ending:
             return True
-        if self.can_move or self.inbox.unread or self.unprobed:
+        if self.can_move or self.inbox.unread or self.unprobed or self.leased:
             return False
         return self.paused or not (self.timers or self.kin.moving)
 
@@ -251,7 +276,7 @@ class Execution:
         return "".join(reversed(steps))
 
     def _pausing_failures(self) -> Iterator[Failure | None]:
-        yield self.pause.cause if self.pause else None
+        yield from (halt.cause for halt in (self.pause, self.withdrawal) if halt)
         for visit, unit in self.holds:
             yield from (self.visits[visit].units[unit].failures or {}).values()
         for child in self.kin.paused:

@@ -18,6 +18,8 @@ def open_wait(
     inbox = execution.inbox
     if terms.kind == "callback":
         _check_token(execution, terms.key or "")
+    for key in terms.poll.links if terms.poll else ():
+        _check_token(execution, key)
     if terms.poll and (people := terms.poll.electorate) is not None and people < terms.poll.quorum:
         excluded = terms.poll.excluded
         why = f" ({excluded} started the run)" if excluded in terms.poll.actors else ""
@@ -49,5 +51,6 @@ def _check_token(execution: Execution, key: str) -> None:
     inbox = execution.inbox
     if key not in inbox.tokens:
         raise ItemFailed("invalid_config", "the token was not made by this run's callback.create")
-    if key in inbox.listeners or (inbox.tokens[key] == "used" and key not in inbox.kept):
+    taken = key in inbox.listeners or inbox.links.get(key) in execution.open_waits
+    if taken or (inbox.tokens[key] == "used" and key not in inbox.kept):
         raise ItemFailed("conflict", "the token is another wait's; create one for each item")

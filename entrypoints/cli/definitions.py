@@ -5,12 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ...application.views.shapes import Published
+from ...application.browsing import Edition
+from ...application.views.definitions import Published
+from ...domain.definition.aggregate import GateSetting
+from ...domain.definition.differences import Change
 from .options import File, Workflow
 from .render import table
 from .session import Looking, Writing, command
 
 workflows = typer.Typer(help="Published workflows and their drafts.", no_args_is_help=True)
+
+DraftVersion = Annotated[int | None, typer.Option(help="Refuse if the draft is at any other.")]
 
 
 @command
@@ -38,11 +43,63 @@ def nodes(cli: Looking) -> None:
 
 @workflows.command("list")
 @command
-def list_(cli: Looking) -> None:
+def list_(
+    cli: Looking,
+    archived: Annotated[bool, typer.Option("--archived", help="Those instead.")] = False,
+) -> None:
     """List the workflows."""
-    found = cli.engine.definitions.list()
-    rows = [(each.workflow, each.revision, f"{each.updated_at:%F %T}") for each in found]
-    cli.output.show(found, lambda: table(("workflow", "revision", "changed (UTC)"), rows))
+    found = cli.engine.definitions.list(archived=archived)
+    rows = [(w.workflow, w.revision, w.gate, f"{w.updated_at:%F %T}") for w in found]
+    cli.output.show(found, lambda: table(("workflow", "revision", "gate", "changed (UTC)"), rows))
+
+
+@workflows.command()
+@command
+def revisions(cli: Looking, workflow: Workflow) -> None:
+    """List a workflow's revisions, newest first."""
+    found = cli.engine.definitions.revisions(workflow)
+    rows = [(each.revision, each.published_by, f"{each.published_at:%F %T}") for each in found]
+    cli.output.show(found, lambda: table(("revision", "by", "published (UTC)"), rows))
+
+
+@workflows.command()
+@command
+def diff(
+    cli: Looking,
+    workflow: Workflow,
+    before: Annotated[int | None, typer.Option(help="Default: the newest revision.")] = None,
+    after: Annotated[int | None, typer.Option(help="Default: the draft.")] = None,
+) -> None:
+    """Compare two revisions, or one with the draft."""
+    edition: Edition = "draft" if after is None else after
+    found = cli.engine.definitions.diff(workflow, before=before, after=edition)
+    cli.output.show(found, "\n".join(map(_in_words, found.changes)) or "They are the same.")
+
+
+@workflows.command()
+@command
+def gate(
+    cli: Writing, workflow: Workflow, setting: Annotated[GateSetting, typer.Argument()]
+) -> None:
+    """Say what a workflow's triggers do."""
+    now = cli.engine.definitions.set_gate(workflow, setting, command_id=cli.command_id)
+    cli.output.show(now, f"{now.workflow}: the gate is {now.gate}")
+
+
+@workflows.command()
+@command
+def archive(cli: Writing, workflow: Workflow) -> None:
+    """Hide a workflow, and refuse new runs of it. Those that have started go on."""
+    now = cli.engine.definitions.archive(workflow, command_id=cli.command_id)
+    cli.output.show(now, f"{now.workflow}: archived")
+
+
+@workflows.command()
+@command
+def restore(cli: Writing, workflow: Workflow) -> None:
+    """Bring an archived workflow back, with its gate off."""
+    now = cli.engine.definitions.restore(workflow, command_id=cli.command_id)
+    cli.output.show(now, f"{now.workflow}: restored")
 
 
 @workflows.command()
@@ -64,7 +121,7 @@ def show(
 def save_draft(
     cli: Writing,
     file: File,
-    expected_version: Annotated[int | None, typer.Option(help="Refuse any other.")] = None,
+    expected_version: DraftVersion = None,
 ) -> None:
     """Save a file as its workflow's draft, even if it is broken."""
     saved = cli.engine.definitions.save_draft(
@@ -75,9 +132,19 @@ def save_draft(
 
 @workflows.command()
 @command
-def publish_draft(cli: Writing, workflow: Workflow) -> None:
+def publish_draft(cli: Writing, workflow: Workflow, expected_version: DraftVersion = None) -> None:
     """Publish a workflow's draft."""
-    _show_published(cli, cli.engine.definitions.publish_draft(workflow, command_id=cli.command_id))
+    published = cli.engine.definitions.publish_draft(
+        workflow, expected_version=expected_version, command_id=cli.command_id
+    )
+    _show_published(cli, published)
+
+
+def _in_words(change: Change) -> str:
+    values = {"added": [change.after], "removed": [change.before]}
+    shown = values.get(change.kind, [change.before, change.after])
+    said = " -> ".join(json.dumps(each, ensure_ascii=False) for each in shown)
+    return f"{change.kind} {'.'.join(change.path)}: {said}"
 
 
 def _show_published(cli: Writing, published: Published) -> None:

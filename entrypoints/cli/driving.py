@@ -8,7 +8,7 @@ import typer
 
 from ...application.executions import MAX_PAGE
 from ...application.views.shapes import Run, RunSummary
-from ..library.async_engine import timeout_seconds
+from ..library.settings import timeout_seconds
 from .output import EXIT_INTERRUPTED
 from .session import Moving
 

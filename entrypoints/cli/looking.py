@@ -1,15 +1,25 @@
 """Commands that look at runs."""
 
+import json
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import typer
 
+from ...application.executions import MAX_PAGE
+from ...application.views.events import EventPage
 from ...domain.execution.state import Status
 from .options import RunId
 from .render import describe_doubt, table
 from .session import Looking, command
 
 runs = typer.Typer(help="Look at runs.", no_args_is_help=True)
+
+After = Annotated[str | None, typer.Option(metavar="CURSOR", help="Go on after this event.")]
+Follow = Annotated[bool, typer.Option("--follow", help="Wait for more.")]
+
+_POLL_SECONDS = 30
 
 
 @runs.command("list")
@@ -52,6 +62,44 @@ def show(
 ) -> None:
     """Show a run, visit by visit."""
     cli.output.show_run(cli.engine.get(run_id, full=full), detail=True)
+
+
+@runs.command()
+@command
+def attempts(cli: Looking, run_id: RunId) -> None:
+    """List a run's attempts, with their outcomes."""
+    found = cli.engine.attempts(run_id)
+    rows = [
+        (a.id, a.path + a.node, a.item, a.outcome or "running", a.error and a.error.message)
+        for a in found
+    ]
+    cli.output.show(found, lambda: table(("id", "node", "item", "status", "note"), rows))
+
+
+@runs.command()
+@command
+def history(cli: Looking, run_id: RunId, after: After = None, follow: Follow = False) -> None:
+    """Print a run's events, one on each line."""
+    _print_events(cli, partial(cli.engine.history, run_id), after, follow)
+
+
+@command
+def feed(cli: Looking, after: After = None, follow: Follow = False) -> None:
+    """Print all of the tenant's events, one on each line."""
+    _print_events(cli, cli.engine.feed, after, follow)
+
+
+def _print_events(
+    cli: Looking, read: Callable[..., EventPage], after: str | None, follow: bool
+) -> None:
+    while not cli.output.has_no_reader:
+        page = read(after=after, limit=MAX_PAGE, wait=_POLL_SECONDS if follow else None)
+        for each in page.events:
+            data = json.dumps(each.data, ensure_ascii=False)
+            cli.output.show(each, f"{each.cursor} {each.run or '-'} {each.type} {data}")
+        if page.ended or not (follow or page.cursor != after):
+            return
+        after = page.cursor
 
 
 @command

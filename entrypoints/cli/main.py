@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from . import definitions, looking, running, stress, waiting, worker
+from . import administration, agent, definitions, looking, running, serve, stress, waiting, worker
 from .session import Looking, command
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -28,7 +28,13 @@ for _command in (
     looking.outcomes,
     running.reconcile,
     definitions.nodes,
+    looking.feed,
+    administration.stats,
+    administration.usage,
+    administration.health,
     worker.worker,
+    serve.serve,
+    agent.agent,
 ):
     cli.command()(_command)
 cli.add_typer(looking.runs, name="runs")
@@ -36,6 +42,8 @@ cli.add_typer(waiting.waits, name="waits")
 cli.add_typer(waiting.approvals, name="approvals")
 cli.add_typer(waiting.handoffs, name="handoffs")
 cli.add_typer(definitions.workflows, name="workflows")
+cli.add_typer(administration.keys, name="keys")
+cli.add_typer(administration.connections, name="connections")
 cli.add_typer(database, name="db")
 
 

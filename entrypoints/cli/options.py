@@ -18,6 +18,7 @@ _INLINE_JSON = re.compile(r'\s*([{\["]|(-?[\d.]+|true|false|null)?\s*$)')
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A definition, in YAML or JSON.")]
 Workflow = Annotated[str, typer.Argument(metavar="WORKFLOW")]
+OfWorkflow = Annotated[str | None, typer.Option(metavar="NAME")]
 RunId = Annotated[str, typer.Argument(metavar="RUN")]
 WaitId = Annotated[str, typer.Argument(metavar="WAIT", help="Or a run that has only one.")]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")]

@@ -1,6 +1,7 @@
 """Where a command's answer, or its refusal, goes."""
 
 import json
+import math
 import os
 import sys
 import time
@@ -29,8 +30,11 @@ _PIPE_COLUMNS = 200
 
 
 class _Console(Console):
+    is_broken = False
+
     def on_broken_pipe(self) -> None:
         """A reader that has seen enough, such as `head`, must not change the exit code."""
+        self.is_broken = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
@@ -40,6 +44,10 @@ class Output:
         self._console = _Console(file=sys.stdout, highlight=False)
         if not self._console.is_terminal:
             self._console.width = _PIPE_COLUMNS
+
+    @property
+    def has_no_reader(self) -> bool:
+        return self._console.is_broken
 
     def show(self, value: object, drawn: str | Callable[[], RenderableType]) -> None:
         if self._wants_json:
@@ -56,6 +64,8 @@ class Output:
 
     def show_refusal(self, error: EnactorError) -> None:
         print(printable(error), file=sys.stderr)
+        if error.remedy and error.remedy.label not in str(error):
+            print(printable(error.remedy.label), file=sys.stderr)
         if self._wants_json:
             problems = error.problems if isinstance(error, InvalidDefinition) else ()
             found = [
@@ -76,7 +86,7 @@ class Output:
         with live or nullcontext():
             while True:
                 run = engine.wait(run_id, max(min(step, deadline - time.monotonic()), 0))
-                times_out = run.due_at is not None and run.due_at.timestamp() <= horizon
+                times_out = (run.moves_at(time.time()) or math.inf) <= horizon
                 parked = run.at_rest and not (times_out and time.time() < horizon + step)
                 parked |= (
                     not (patient or times_out) and run.status == "waiting" and bool(run.due_at)

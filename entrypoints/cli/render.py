@@ -21,6 +21,8 @@ _HOW_TO_ANSWER = {
     "callback": "enactor waits answer TOKEN [--payload JSON]",
     "approval": "enactor approvals approve|reject {id} --actor NAME",
     "handoff": "enactor handoffs complete|decline {id} --actor NAME",
+    "hold": "enactor waits release-holds",
+    "remote": "enactor agent --url URL --task {title} --app MODULE:ENGINE",
 }
 _OUTPUT_CHARACTERS = 300
 _STYLES = {
@@ -175,6 +177,8 @@ def _ending(run: Run, detail: bool) -> Iterable[str]:
         yield f"\n{run.status.title()} by {run.halt.by}" + f": {run.halt.reason}" * bool(
             run.halt.reason
         )
+    if run.usage:
+        yield f"Used {', '.join(f'{amount:,} {unit}' for unit, amount in run.usage.items())}"
     if run.error:
         yield f"\n{_failure(run.error)}"
     for wait in run.waits[:_OUTPUT_ITEMS]:

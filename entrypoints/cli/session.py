@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -50,6 +51,7 @@ class Looking:
         return False
 
     def make_engine(self) -> Engine:
+        logging.getLogger("enactor.runs").setLevel(logging.ERROR)  # the command itself says as much
         host = import_engine(self.app) if self.app else None
         # A run that is driven here is driven whatever its queue.
         engine = replica(host, db=self.db, worker=self.worker, queues=())

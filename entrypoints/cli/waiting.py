@@ -5,19 +5,19 @@ from typing import Annotated
 import typer
 
 from ...application.views.shapes import Wait
+from ...domain.messages import TOKEN_PREFIX
 from ...domain.waitpoint import WaitKind
 from .driving import deadline_of, drive, follow_all
-from .options import Payload, Reason, RunId, WaitId, given_value
+from .options import OfWorkflow, Payload, Reason, RunId, WaitId, given_value
 from .output import EXIT_INTERRUPTED
 from .render import describe_wait, draw_waits
-from .session import Looking, Moving, command
+from .session import Looking, Moving, Writing, command
 
 waits = typer.Typer(help="What runs are waiting for.", no_args_is_help=True)
 approvals = typer.Typer(help="Decide what runs ask people.", no_args_is_help=True)
 handoffs = typer.Typer(help="Report on what runs have people do.", no_args_is_help=True)
 
 OfRun = Annotated[str | None, typer.Option(metavar="RUN")]
-OfWorkflow = Annotated[str | None, typer.Option(metavar="NAME")]
 After = Annotated[str | None, typer.Option(metavar="WAIT", help="The page after this.")]
 Mine = Annotated[bool, typer.Option("--mine", help="Only those that the actor may answer.")]
 Roles = Annotated[list[str] | None, typer.Option("--role", help="One that the actor has.")]
@@ -91,6 +91,14 @@ def answer(
     drive(cli, lambda: cli.engine.waits.answer(token, given, command_id=cli.command_id))
 
 
+@waits.command()
+@command
+def release_holds(cli: Writing) -> None:
+    """Have the workers ask the authorizer again now about all that it holds."""
+    released = cli.engine.waits.release_holds(command_id=cli.command_id)
+    cli.output.show(released, f"Released {released.holds:,}.")
+
+
 def _add_listing(group: typer.Typer, name: str) -> None:
     @group.command("list", help=f"List the open {name}.")
     @command
@@ -109,7 +117,9 @@ def _add_listing(group: typer.Typer, name: str) -> None:
 
 
 def _add_decision(name: str, approve: bool) -> None:
-    @approvals.command(name, help=f"{name.title()} it as the actor, and go on with the run.")
+    @approvals.command(
+        name, help=f"{name.title()} it as the actor, or by a link's token, and go on with the run."
+    )
     @command
     def decide(
         cli: Moving,
@@ -119,9 +129,10 @@ def _add_decision(name: str, approve: bool) -> None:
         roles: Roles = None,
     ) -> None:
         filled, asked = given_value(values, "--values"), cli.engine.acting_as(roles=roles)
+        way = asked.links if wait_id.startswith(TOKEN_PREFIX) else asked.approvals
         drive(
             cli,
-            lambda: asked.approvals.decide(
+            lambda: way.decide(
                 wait_id, approve=approve, reason=reason, values=filled, command_id=cli.command_id
             ),
         )

@@ -2,25 +2,33 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from datetime import date
+from functools import partial
 from typing import Literal, Self, TypeVar
 
-from ...application import control, definitions, executions, pipeline, waits
+from ...application import control, definitions, executions, monitoring, pipeline, waits
 from ...application.emitting import Emit
+from ...application.history import ReadEvents
 from ...application.opening import admit_input, admit_subject, check_placing
 from ...application.ports import HostTransaction, RunFilter
 from ...application.reconciliation import Reconcile
 from ...application.sending import admit_reason
 from ...application.starting import Start
-from ...application.views.shapes import Emitted, Published, Run, RunSummary, Stopped
-from ...domain.durations import to_seconds
+from ...application.views.administration import Health, Stats, UsageReport
+from ...application.views.definitions import Published
+from ...application.views.events import EventPage
+from ...application.views.shapes import AttemptView, Emitted, Run, RunSummary, Stopped
 from ...domain.execution.commands import Cancel, Pause
 from ...domain.execution.state import Status
 from ...domain.execution.visit import Ruling
 from ...domain.refusals import InvalidInput
 from ...domain.values import admit
+from .administration import AsyncConnections, AsyncKeys
 from .base import EngineBase, Source, reading
-from .groups import AsyncApprovals, AsyncDefinitions, AsyncHandoffs, AsyncOutcomes, AsyncWaits
-from .settings import Duration
+from .definitions import AsyncDefinitions
+from .groups import AsyncApprovals, AsyncHandoffs, AsyncLinks, AsyncOutcomes, AsyncWaits
+from .remote import AsyncRemote
+from .settings import Duration, timeout_seconds
 
 _V = TypeVar("_V")
 
@@ -59,6 +67,26 @@ class AsyncEngine(EngineBase):
     def handoffs(self) -> AsyncHandoffs:
         return AsyncHandoffs(self)
 
+    @property
+    def links(self) -> AsyncLinks:
+        return AsyncLinks(self)
+
+    @property
+    def keys(self) -> AsyncKeys:
+        return AsyncKeys(self)
+
+    @property
+    def connections(self) -> AsyncConnections:
+        return AsyncConnections(self)
+
+    @property
+    def remote(self) -> AsyncRemote:
+        return AsyncRemote(self)
+
+    async def authenticated(self, key: str) -> Self:
+        """The same engine, acting for whoever holds this API key, within their roles."""
+        return self._for(await self._assembly.core.access.keys.holder_of(key))
+
     async def publish(self, source: Source, *, command_id: str | None = None) -> Published:
         """Publish a file or a dict. Unchanged content makes no new revision."""
         with reading(source) as document:
@@ -89,11 +117,7 @@ class AsyncEngine(EngineBase):
 
     async def wait(self, run_id: str, timeout: Duration | None = None) -> Run:
         """Wait until a run ends or only outside input can move it, or else until the timeout."""
-        if timeout is None and self.settings.worker and not self._assembly.entered:
-            run = await self.get(run_id)
-            if not (run.at_rest or await self._assembly.storage.leases.live_node_types()):
-                raise InvalidInput("no worker is running; wait inside a `with engine:` block")
-        return await self._ask(executions.WaitForRun(run_id, timeout_seconds(timeout)))
+        return await self._wait(executions.WaitForRun(run_id, timeout_seconds(timeout)))
 
     async def run(
         self,
@@ -119,7 +143,9 @@ class AsyncEngine(EngineBase):
         run = await self._start(
             workflow, input, command_id, revision, trigger, subject, queue, priority, brief=True
         )
-        return run if run.at_rest and not run.due_at else await self.wait(run.id, seconds)
+        if run.at_rest and not (run.due_at or run.waits):
+            return run
+        return await self._wait(executions.WaitForRun(run.id, seconds), admitted=True)
 
     async def get(self, run_id: str, *, full: bool = False) -> Run:
         """A run as it stands. `full` adds every input, output, verdict and attempt."""
@@ -142,6 +168,45 @@ class AsyncEngine(EngineBase):
         """
         wanted = RunFilter(workflow, status, unknown, before, limit, parent, root)
         return await self._ask(executions.ListRuns(wanted))
+
+    async def attempts(self, run_id: str) -> list[AttemptView]:
+        """All of a run's attempts, with their outcomes."""
+        return await self._ask(executions.ListAttempts(run_id))
+
+    async def history(
+        self,
+        run_id: str,
+        *,
+        after: str | None = None,
+        limit: int = 100,
+        wait: Duration | None = None,
+    ) -> EventPage:
+        """A run's events after a cursor. With `wait`, it waits so long for there to be any."""
+        if run_id is None:  # which would mean every run's
+            raise self._assembly.core.runners.missing(run_id)
+        return await self._ask(ReadEvents(run_id, after, limit, timeout_seconds(wait)))
+
+    async def feed(
+        self, *, after: str | None = None, limit: int = 100, wait: Duration | None = None
+    ) -> EventPage:
+        """Likewise for all of the tenant's events, with none missed. `after` may be "latest"."""
+        return await self._ask(ReadEvents(None, after, limit, timeout_seconds(wait)))
+
+    async def stats(self) -> Stats:
+        return await self._ask(monitoring.GetStats())
+
+    async def usage(
+        self,
+        *,
+        workflow: str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+    ) -> UsageReport:
+        """What the tenant's attempts have reported, from one day to another in UTC."""
+        return await self._ask(monitoring.GetUsage(workflow, since, until))
+
+    async def health(self) -> Health:
+        return await monitoring.check_health(self._assembly.core)
 
     async def reconcile(
         self,
@@ -219,6 +284,15 @@ class AsyncEngine(EngineBase):
             command = Start(what, items, revision, trigger, about, queue, priority, host, brief)
             return await self._execute(command, command_id)
 
+    async def _wait(self, query: executions.WaitForRun, *, admitted: bool = False) -> Run:
+        assembly = self._assembly
+        ask = partial(pipeline.ask, assembly.core, self._caller, admitted=admitted)
+        if query.timeout_seconds is None and self.settings.worker and not assembly.entered:
+            run = await ask(executions.GetRun(query.run_id))
+            if not (run.at_rest or await assembly.storage.leases.live_node_types()):
+                raise InvalidInput("no worker is running; wait inside a `with engine:` block")
+        return await ask(query)
+
     async def _execute(self, command: pipeline.Command[_V], command_id: str | None) -> _V:
         return await pipeline.execute(self._assembly.core, self._caller, command, command_id)
 
@@ -227,10 +301,3 @@ class AsyncEngine(EngineBase):
 
     async def _on_hosts_thread(self, write: Callable[[], None]) -> None:
         write()
-
-
-def timeout_seconds(timeout: Duration | None) -> float | None:
-    try:
-        return None if timeout is None else to_seconds(timeout)
-    except ValueError as error:
-        raise InvalidInput(f"timeout: {error}") from None

@@ -1,6 +1,5 @@
 """What both faces of the engine do alike, with no waiting: nodes, validation and identity."""
 
-import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,11 +8,14 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, Unpack
 
 from ...adapters.documents.files import DefinitionFile
 from ...application.definitions import admit_document
+from ...application.nodes.catalog import Hook
 from ...application.nodes.contract import Descriptor, Handler, Node
 from ...application.nodes.declare import ActionOptions, action, callback
 from ...application.ports import Clock
+from ...domain.access import require_role
 from ...domain.commands import Caller
 from ...domain.definition.validation import validate
+from ...domain.refusals import Denied
 from ...domain.values import JsonObject
 from .settings import Options, Settings, read_settings
 
@@ -52,6 +54,15 @@ class EngineBase:
     def settings(self) -> Settings:
         return self._assembly.settings
 
+    @property
+    def caller(self) -> Caller:
+        """For whom it makes requests."""
+        return self._caller
+
+    def require(self, operation: str) -> None:
+        """Raise `Denied` if the caller's roles do not open this operation."""
+        require_role(self._caller, operation)
+
     def action(self, name: str, **options: Unpack[ActionOptions]) -> Callable[[_H], _H]:
         """Register a function as an action. Its effect class is `once` unless it says otherwise."""
         declare = action(name, **options)
@@ -64,13 +75,22 @@ class EngineBase:
 
     def on_unknown(self, hook: _H) -> _H:
         """Have a function called, at least once, with each outcome that a person must settle."""
-        self._assembly.core.catalog.hooks["unknown"].append(callback("a hook", hook))
-        return hook
+        return self._add_hook("unknown", hook)
 
     def on_contradiction(self, hook: _H) -> _H:
         """Likewise for each outcome that was settled, and that evidence then went against."""
-        self._assembly.core.catalog.hooks["contradiction"].append(callback("a hook", hook))
-        return hook
+        return self._add_hook("contradiction", hook)
+
+    def on_withdrawal(self, hook: _H) -> _H:
+        """Likewise for each run that pauses because it has lost its authority."""
+        return self._add_hook("withdrawal", hook)
+
+    def authorizer(self, function: _H) -> _H:
+        """Have a function asked about each command, and again before each effect.
+
+        It is given an `AccessRequest`, and returns True or False, or raises `Denied` or `Hold`.
+        """
+        return self._add_hook("authorizer", function)
 
     def take_after(self, other: "EngineBase") -> None:
         """Add the nodes and hooks that another engine was given."""
@@ -103,16 +123,34 @@ class EngineBase:
         tenant: str | None = None,
         actor: str | None = None,
         roles: Iterable[str] | None = None,
+        checked: bool = False,
     ) -> Self:
-        """The same engine, with requests made for another tenant or in another's name."""
-        other, caller = copy.copy(self), self._caller
+        """The same engine, with requests made for another tenant or in another's name.
+
+        With `checked`, they are limited to what the roles open, as they are over HTTP.
+        """
+        caller = self._caller
+        if caller.checked and (tenant, actor, roles) != (None, None, None):
+            raise Denied(f"{caller.actor} cannot act as anyone else")
         if roles is None:  # one person's roles never pass to another
             roles = caller.roles if tenant is None and actor is None else ()
-        other._caller = Caller(
-            caller.tenant if tenant is None else tenant,
-            caller.actor if actor is None else actor,
-            tuple(roles)
-            if isinstance(roles, Iterable) and not isinstance(roles, str)
-            else (roles,),
+        return self._for(
+            Caller(
+                caller.tenant if tenant is None else tenant,
+                caller.actor if actor is None else actor,
+                (roles,)
+                if isinstance(roles, str) or not isinstance(roles, Iterable)
+                else (*roles,),
+                checked or caller.checked,
+                caller.key,
+            )
         )
+
+    def _for(self, caller: Caller) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _caller=caller)
         return other
+
+    def _add_hook(self, name: Hook, function: _H) -> _H:
+        self._assembly.core.catalog.hooks[name].append(callback("a hook", function))
+        return function

@@ -7,9 +7,12 @@ from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack
 
 from . import groups
+from .administration import AsyncConnections, AsyncKeys
 from .async_engine import AsyncEngine
 from .base import EngineBase
+from .definitions import AsyncDefinitions
 from .loop_thread import LoopThread, on_callers_thread
+from .remote import AsyncRemote
 from .settings import Options
 
 _P = ParamSpec("_P")
@@ -92,12 +95,38 @@ class Engine(EngineBase):
     def handoffs(self) -> "Handoffs":
         return Handoffs(self, self._target.handoffs)
 
+    @property
+    def links(self) -> "Links":
+        return Links(self, self._target.links)
+
+    @property
+    def keys(self) -> "Keys":
+        return Keys(self, self._target.keys)
+
+    @property
+    def connections(self) -> "Connections":
+        return Connections(self, self._target.connections)
+
+    @property
+    def remote(self) -> "Remote":
+        return Remote(self, self._target.remote)
+
+    def authenticated(self, key: str) -> Self:
+        """The same engine, acting for whoever holds this API key, within their roles."""
+        return self._for(self._thread.call(lambda: self._target.authenticated(key)).caller)
+
     publish = _blocking(AsyncEngine.publish)
     start = _blocking(AsyncEngine.start)
     wait = _blocking(AsyncEngine.wait)
     run = _blocking(AsyncEngine.run)
     get = _blocking(AsyncEngine.get)
     runs = _blocking(AsyncEngine.runs)
+    attempts = _blocking(AsyncEngine.attempts)
+    history = _blocking(AsyncEngine.history)
+    feed = _blocking(AsyncEngine.feed)
+    stats = _blocking(AsyncEngine.stats)
+    usage = _blocking(AsyncEngine.usage)
+    health = _blocking(AsyncEngine.health)
     reconcile = _blocking(AsyncEngine.reconcile)
     signal = _blocking(AsyncEngine.signal)
     emit = _blocking(AsyncEngine.emit)
@@ -113,11 +142,19 @@ class _Group:
 
 
 class Definitions(_Group):
-    list = _blocking(groups.AsyncDefinitions.list)
-    get = _blocking(groups.AsyncDefinitions.get)
-    draft = _blocking(groups.AsyncDefinitions.draft)
-    save_draft = _blocking(groups.AsyncDefinitions.save_draft)
-    publish_draft = _blocking(groups.AsyncDefinitions.publish_draft)
+    list = _blocking(AsyncDefinitions.list)
+    summary = _blocking(AsyncDefinitions.summary)
+    get = _blocking(AsyncDefinitions.get)
+    revisions = _blocking(AsyncDefinitions.revisions)
+    diff = _blocking(AsyncDefinitions.diff)
+    validate = _blocking(AsyncDefinitions.validate)
+    nodes = _blocking(AsyncDefinitions.nodes)
+    draft = _blocking(AsyncDefinitions.draft)
+    save_draft = _blocking(AsyncDefinitions.save_draft)
+    publish_draft = _blocking(AsyncDefinitions.publish_draft)
+    set_gate = _blocking(AsyncDefinitions.set_gate)
+    archive = _blocking(AsyncDefinitions.archive)
+    restore = _blocking(AsyncDefinitions.restore)
 
 
 class Outcomes(_Group):
@@ -129,6 +166,7 @@ class Waits(_Group):
     get = _blocking(groups.AsyncWaits.get)
     resolve = _blocking(groups.AsyncWaits.resolve)
     answer = _blocking(groups.AsyncWaits.answer)
+    release_holds = _blocking(groups.AsyncWaits.release_holds)
 
 
 class Approvals(_Group):
@@ -140,6 +178,32 @@ class Handoffs(_Group):
     list = _blocking(groups.AsyncHandoffs.list)
     complete = _blocking(groups.AsyncHandoffs.complete)
     decline = _blocking(groups.AsyncHandoffs.decline)
+
+
+class Links(_Group):
+    get = _blocking(groups.AsyncLinks.get)
+    answer = _blocking(groups.AsyncLinks.answer)
+    decide = _blocking(groups.AsyncLinks.decide)
+
+
+class Keys(_Group):
+    create = _blocking(AsyncKeys.create)
+    list = _blocking(AsyncKeys.list)
+    revoke = _blocking(AsyncKeys.revoke)
+
+
+class Connections(_Group):
+    put = _blocking(AsyncConnections.put)
+    get = _blocking(AsyncConnections.get)
+    list = _blocking(AsyncConnections.list)
+    delete = _blocking(AsyncConnections.delete)
+    rotate = _blocking(AsyncConnections.rotate)
+
+
+class Remote(_Group):
+    claim = _blocking(AsyncRemote.claim)
+    heartbeat = _blocking(AsyncRemote.heartbeat)
+    report = _blocking(AsyncRemote.report)
 
 
 class _Token:

@@ -2,57 +2,31 @@
 
 from typing import TYPE_CHECKING
 
-from ...application import definitions, waits
+from ...application import links, waits
 from ...application.ports import RunFilter
 from ...application.reconciliation import ListOutcomes
 from ...application.sending import admit_reason
 from ...application.views.shapes import (
-    Draft,
-    Published,
+    Link,
+    Released,
     RunSummary,
     UnknownOutcome,
     Wait,
-    WorkflowSummary,
 )
 from ...application.waits import Payload
-from ...domain.values import JsonObject
+from ...domain.commands import fingerprint
 from ...domain.waitpoint import WaitKind
-from .base import Source, reading
 
 if TYPE_CHECKING:
     from .async_engine import AsyncEngine
 
 
-class _Group:
+class Group:
     def __init__(self, engine: "AsyncEngine") -> None:
         self._engine = engine
 
 
-class AsyncDefinitions(_Group):
-    async def list(self) -> list[WorkflowSummary]:
-        return await self._engine._ask(definitions.ListWorkflows())
-
-    async def get(self, workflow: str, revision: int | None = None) -> JsonObject:
-        """The document of a revision, by default the newest."""
-        return await self._engine._ask(definitions.GetRevision(workflow, revision))
-
-    async def draft(self, workflow: str) -> Draft:
-        return await self._engine._ask(definitions.GetDraft(workflow))
-
-    async def save_draft(
-        self, source: Source, *, expected_version: int | None = None, command_id: str | None = None
-    ) -> Draft:
-        """Save a draft, which may be broken. `expected_version` refuses to overwrite an edit."""
-        with reading(source) as document:
-            command = definitions.SaveDraft(document, expected_version)
-        return await self._engine._execute(command, command_id)
-
-    async def publish_draft(self, workflow: str, *, command_id: str | None = None) -> Published:
-        draft = await self.draft(workflow)
-        return await self._engine.publish(draft.document, command_id=command_id)
-
-
-class AsyncOutcomes(_Group):
+class AsyncOutcomes(Group):
     async def list(
         self,
         *,
@@ -68,7 +42,7 @@ class AsyncOutcomes(_Group):
         return await self._engine._ask(ListOutcomes(wanted))
 
 
-class AsyncWaits(_Group):
+class AsyncWaits(Group):
     async def list(
         self,
         *,
@@ -98,8 +72,49 @@ class AsyncWaits(_Group):
         command = waits.AnswerCallback(token, Payload.admit(payload))
         return await self._engine._execute(command, command_id)
 
+    async def release_holds(self, *, command_id: str | None = None) -> Released:
+        """Have the authorizer asked again now about all that it holds for this tenant."""
+        return await self._engine._execute(waits.ReleaseHolds(), command_id)
 
-class AsyncQuestions(_Group):
+
+class AsyncLinks(Group):
+    """For whoever holds a token. It names its own tenant, and needs no other authority."""
+
+    async def get(self, token: str) -> Link:
+        """What an approval's link asks. This changes nothing."""
+        return await (await self._holder(token))._ask(links.GetLink(token))
+
+    async def answer(
+        self, token: str, payload: object = None, *, command_id: str | None = None
+    ) -> RunSummary:
+        """Answer a callback."""
+        holder = await self._holder(token)
+        return await holder.waits.answer(token, payload, command_id=_of_link(token, command_id))
+
+    async def decide(
+        self,
+        token: str,
+        *,
+        approve: bool,
+        reason: str | None = None,
+        values: object = None,
+        command_id: str | None = None,
+    ) -> RunSummary:
+        """Decide an approval, in the name of whoever the link was made for."""
+        holder, filled = await self._holder(token), Payload.admit(values, "`values`").data
+        command = links.DecideByLink(token, approve, admit_reason(reason), filled)
+        return await holder._execute(command, _of_link(token, command_id))
+
+    async def _holder(self, token: str) -> "AsyncEngine":
+        return self._engine._for(await links.holder_of(self._engine._assembly.core, token))
+
+
+def _of_link(token: str, command_id: str | None) -> str | None:
+    """An outsider must not be able to take an id that the tenant will want."""
+    return None if command_id is None else fingerprint([token, command_id])
+
+
+class AsyncQuestions(Group):
     """Wherever a wait's id is asked for, the id of a run with only one such wait will do."""
 
     _kind: WaitKind

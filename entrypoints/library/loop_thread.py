@@ -4,7 +4,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from contextvars import Context, ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -49,7 +49,7 @@ class LoopThread:
 
         with self._lock:
             loop = self._loop()
-            loop.call_soon_threadsafe(begin, context=Context())
+            loop.call_soon_threadsafe(begin, context=copy_context())  # with the caller's trace
         try:
             while callable(received := mail.get()):
                 received()

@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     max_depth: int
     max_steps: int
     allow_hosts: Sequence[str]
+    secret_keys: Sequence[str]
     tenant: str
     actor: str
 
@@ -52,6 +53,9 @@ class Settings(BaseModel):
     max_depth: int = Field(32, ge=1, le=200)
     max_steps: int = Field(500_000, ge=1)
     allow_hosts: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
+    secret_keys: Annotated[
+        tuple[Annotated[str, Field(min_length=32)], ...], BeforeValidator(_split)
+    ] = Field((), repr=False)
     tenant: str = "default"
     actor: str = "default"
 
@@ -70,3 +74,10 @@ def read_settings(url: str | None, options: Options) -> Settings:
         name = str(first["loc"][0])
         message = first["msg"].removeprefix("Value error, ")
         raise InvalidInput(f"{name if name in given else variables[name]}: {message}") from None
+
+
+def timeout_seconds(timeout: Duration | None) -> float | None:
+    try:
+        return None if timeout is None else to_seconds(timeout)
+    except ValueError as error:
+        raise InvalidInput(f"timeout: {error}") from None

@@ -1,13 +1,21 @@
 """The one place where adapters are chosen and joined to the application."""
 
+from pathlib import Path
+
 from ...adapters.evaluation.json_schema import complaint_about
 from ...adapters.network.addresses import AddressPolicy
 from ...adapters.nodes.builtin import builtin_nodes
 from ...adapters.nodes.http_request import HttpRequests
 from ...adapters.runtime.system import SystemClock, SystemEntropy
+from ...adapters.runtime.telemetry import OpenTelemetry
 from ...adapters.runtime.threads import ThreadPool
+from ...adapters.secrets.vault import FernetVault
+from ...adapters.storage.connections import SqlConnections
+from ...adapters.storage.feed import SqlFeed
 from ...adapters.storage.permits import SqlPermits
 from ...adapters.storage.storage import Storage
+from ...adapters.storage.tallies import SqlTallies
+from ...application.connections.ports import Secrets
 from ...application.core import Core
 from ...application.nodes.catalog import Catalog
 from ...application.ports import Clock, Ports
@@ -25,17 +33,24 @@ class Assembly:
         self._http = HttpRequests(AddressPolicy(settings.allow_hosts))
         self._threads = ThreadPool("enactor-handler")
         self.builtin = builtin_nodes(self._http)
+        database = storage.database
+        key_file = Path(f"{database.url.database}.key") if database.is_sqlite else None
+        vault = FernetVault(settings.secret_keys, key_file)
         ports = Ports(
             journal=storage.journal,
             directory=storage.directory,
+            feed=SqlFeed(database),
+            tallies=SqlTallies(database),
             leases=storage.leases,
-            permits=SqlPermits(storage.database),
+            permits=SqlPermits(database),
             noticeboard=storage.noticeboard,
             dispatcher=storage.dispatcher,
             clock=clock or SystemClock(),
             entropy=SystemEntropy(),
             threads=self._threads,
             check_schema=complaint_about,
+            secrets=Secrets(SqlConnections(database), vault, self._http.post_form),
+            telemetry=OpenTelemetry(),
         )
         self.core = Core(ports, Catalog(self.builtin))
         self.entered = False

@@ -11,10 +11,9 @@ from ...application.executions import PATIENCE_SECONDS
 from ...application.nodes.declare import ActionOptions, action
 from ...application.views.shapes import Run
 from ...domain.refusals import InvalidInput
-from ..library.async_engine import timeout_seconds
 from ..library.base import Source
 from ..library.engine import Engine
-from ..library.settings import Duration, Options
+from ..library.settings import Duration, Options, timeout_seconds
 from .clock import VirtualClock
 from .stubs import Stub
 

@@ -10,11 +10,24 @@ Name = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade(schema: str | None) -> None:
+    arrival = None
+    if schema:
+        op.execute(f"CREATE SEQUENCE {schema}.enactor_arrivals INCREMENT -1")
+        arrival = sa.text(f"nextval('{schema}.enactor_arrivals')")
     op.create_table(
         "enactor_commits",
         sa.Column("stream", Name, primary_key=True),
         sa.Column("version", sa.Integer, primary_key=True),
+        sa.Column("tenant", Name, nullable=False),
         sa.Column("state", sa.LargeBinary, nullable=False),
+        sa.Column("position", sa.BigInteger, server_default=arrival),
+        sa.Index("enactor_commits_by_position", "tenant", "position"),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_feeds",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("position", sa.BigInteger, nullable=False),
         schema=schema,
     )
     op.create_table(
@@ -76,9 +89,12 @@ def upgrade(schema: str | None) -> None:
         sa.Column("name", Name, primary_key=True),
         sa.Column("revision", sa.Integer),
         sa.Column("draft_version", sa.Integer, nullable=False),
+        sa.Column("gate", Name, nullable=False),
+        sa.Column("archived", sa.Boolean, nullable=False),
         sa.Column("updated_at", sa.Double, nullable=False),
         schema=schema,
     )
+    offered = sa.text("task IS NOT NULL")
     op.create_table(
         "enactor_waits",
         sa.Column("tenant", Name, primary_key=True),
@@ -86,8 +102,15 @@ def upgrade(schema: str | None) -> None:
         sa.Column("number", sa.Integer, primary_key=True),
         sa.Column("workflow", Name, nullable=False),
         sa.Column("kind", Name, nullable=False),
+        sa.Column("task", Name),
         sa.Column("state", sa.LargeBinary, nullable=False),
         sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
+        sa.Index(
+            "enactor_waits_offered",
+            *("tenant", "task", "run", "number"),
+            sqlite_where=offered,
+            postgresql_where=offered,
+        ),
         schema=schema,
     )
     op.create_table(
@@ -117,6 +140,45 @@ def upgrade(schema: str | None) -> None:
         sa.Column("key", Name, primary_key=True),
         sa.Column("stamp", sa.Double, primary_key=True),
         sa.Column("id", Name, primary_key=True),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_usage",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("day", sa.Integer, primary_key=True),
+        sa.Column("workflow", Name, primary_key=True),
+        sa.Column("unit", Name, primary_key=True),
+        sa.Column("shard", sa.Integer, primary_key=True),
+        sa.Column("whole", sa.BigInteger, nullable=False),
+        sa.Column("billionths", sa.BigInteger, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_endings",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("hour", sa.Integer, primary_key=True),
+        sa.Column("status", Name, primary_key=True),
+        sa.Column("shard", sa.Integer, primary_key=True),
+        sa.Column("runs", sa.BigInteger, nullable=False),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_keys",
+        sa.Column("id", Name, primary_key=True),
+        sa.Column("tenant", Name, nullable=False),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        sa.Index("enactor_keys_by_tenant", "tenant", "id"),
+        schema=schema,
+    )
+    op.create_table(
+        "enactor_connections",
+        sa.Column("tenant", Name, primary_key=True),
+        sa.Column("name", Name, primary_key=True),
+        sa.Column("edition", Name, nullable=False),
+        sa.Column("sealed", sa.Text, nullable=False),
+        sa.Column("state", sa.LargeBinary, nullable=False),
+        sa.Column("updated_at", sa.Double, nullable=False),
+        sa.Column("reserved_until", sa.Double, nullable=False),
         schema=schema,
     )
     op.create_table(

@@ -54,7 +54,9 @@ def run_row(run_id, **changes):
 
 
 def definition_row(name, **changes):
-    row = DefinitionRow(tenant="default", name=name, revision=1, draft_version=1, updated_at=1.0)
+    row = DefinitionRow(
+        "default", name, 1, draft_version=1, gate="off", archived=False, updated_at=1.0
+    )
     return row._replace(**changes)
 
 
@@ -68,11 +70,13 @@ def appetite(room=10, lacking=(), only=None, busy=False, queues=()):
 
 def opening(stream, *data, **parts):
     """The first commit of a run, with its row."""
-    return Commit([Append(stream, 1, [started(stream, *data)])], [run_row(stream)], **parts)
+    return Commit(
+        [Append("default", stream, 1, [started(stream, *data)])], [run_row(stream)], **parts
+    )
 
 
 def claiming(stream, version, worker, snapshot=None, **parts):
-    return Commit([Append(stream, version, [claimed(worker)], snapshot)], **parts)
+    return Commit([Append("default", stream, version, [claimed(worker)], snapshot)], **parts)
 
 
 def only_rows(*rows):

@@ -8,9 +8,9 @@ from ...events import Event
 from ...outcome import HostTold
 from ...waitpoint import SchemaCheck
 from .. import commands
-from ..events import ErrandDone
+from ..events import AuthorityLent, ErrandDone, WithdrawalTold
 from ..state import Execution, Halt
-from . import control, probing, results, waits
+from . import agents, control, probing, results, waits
 
 
 def decide(
@@ -23,6 +23,12 @@ def decide(
     match command:
         case commands.ReportResult():
             return results.record(execution, command.attempt, command.report, at)
+        case commands.ReportUsage():
+            return results.record_usage(execution, command.attempt, command.total, at)
+        case commands.ClaimOffer():
+            return agents.claim(execution, command, at)
+        case commands.HearAgent():
+            return agents.hear(execution, command, at)
         case commands.Reconcile():
             return results.reconcile(execution, command, at)
         case commands.ReportProbe():
@@ -38,6 +44,11 @@ def decide(
             return control.pause(execution, Halt(command.by, command.reason, at))
         case commands.Resume():
             return control.resume(execution, command, at)
+        case commands.Lend():
+            return [] if execution.ending else [AuthorityLent(command.lender, at)]
+        case commands.NoteWithdrawalTold():
+            latest = execution.withdrawal is not None and execution.withdrawal.at == command.since
+            return [WithdrawalTold()] if latest and execution.withdrawal_untold else []
         case commands.Cancel():
             return control.cancel(execution, revision, Halt(command.by, command.reason, at))
         case commands.Obey():
@@ -52,6 +63,8 @@ def decide(
             return waits.resolve(execution, command, check, at)
         case commands.CastVote():
             return waits.vote(execution, command, check, at)
+        case commands.VoteByLink():
+            return waits.vote_by_link(execution, command, check, at)
         case commands.HearChild():
             return control.hear_child(execution, command)
         case commands.FinishErrand():

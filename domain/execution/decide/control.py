@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...access import require_role
 from ...attempt import Doubtful
 from ...definition.revision import Revision
 from ...events import Event
@@ -41,10 +42,14 @@ def pause(execution: Execution, halt: Halt) -> Iterator[Event]:
 def resume(execution: Execution, command: Resume, at: float) -> Iterator[Event]:
     if execution.ending or not execution.paused:
         raise Conflict(f"run {execution.charter.id} is {execution.status}, not paused")
+    by = command.caller.actor
+    if execution.withdrawal:
+        require_role(command.caller, "effect")  # nobody can lend what they do not have
+        yield events.AuthorityLent(command.caller, at)
     for hold in list(execution.holds):
-        yield events.UnitResumed(*hold, command.ruling, command.by, at)
+        yield events.UnitResumed(*hold, command.ruling, by, at)
     if execution.pause:
-        yield from _lift_pause(execution, command.by, at)
+        yield from _lift_pause(execution, by, at)
 
 
 def cancel(execution: Execution, revision: Revision, halt: Halt) -> Iterator[Event]:
@@ -54,7 +59,7 @@ def cancel(execution: Execution, revision: Revision, halt: Halt) -> Iterator[Eve
         return
     refuse_if_ended(execution)
     yield events.ExecutionCancelled(halt)
-    for number in list(execution.open_attempts):
+    for number in [*execution.open_attempts, *execution.leased]:
         node = execution.visits[execution.attempts[number].visit].node
         why = Failure("conflict", node, "the run was cancelled while the handler was running")
         yield from results.record(execution, number, Doubtful(why), halt.at)
@@ -91,7 +96,8 @@ def hear_child(execution: Execution, news: HearChild) -> list[Event]:
     child = execution.kin.children.get(news.child)
     if child is None or news.number <= child.heard:
         return []
-    return [events.ChildHeard(news.child, news.number, news.standing, news.output)]
+    heard = events.ChildHeard(news.child, news.number, news.standing, news.output)
+    return [events.Concealed(news.concealed), heard] if news.concealed else [heard]
 
 
 def _lift_pause(execution: Execution, by: str | None, at: float) -> Iterator[Event]:

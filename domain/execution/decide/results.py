@@ -7,6 +7,7 @@ from ...failures import Failure, storable
 from ...items import Answer, Remarks
 from ...outcome import Evidence, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
 from ...refusals import Conflict, InvalidInput, NotFound, listed
+from ...usage import Usage, UsageRecorded, beyond
 from ..commands import Reconcile
 from ..events import ExecutionClaimed, ReconciliationRequired
 from ..state import Execution
@@ -63,12 +64,18 @@ def record(execution: Execution, attempt_id: int, report: Report, at: float) -> 
     if isinstance(report, Succeeded):
         answer = within_limits(execution, visit, report.answer)
         report = report if answer is report.answer else Succeeded(answer)
-    if attempt_id not in execution.open_attempts:
+    if attempt.ended_at is not None:
         return _late_report(execution, attempt, report, at)
     first = outcome.decide_first(attempt, report, visit.node, at)
     if isinstance(first, OutcomeUnknown) and (attempt.effect == "once" or visit.stopping):
         return [first, ReconciliationRequired(visit.id, attempt.unit)]
     return [first]
+
+
+def record_usage(execution: Execution, attempt_id: int, total: Usage, at: float) -> list[Event]:
+    attempt = execution.attempts.get(attempt_id)
+    more = beyond(total, attempt.usage or {}) if attempt else None
+    return [UsageRecorded(attempt_id, more, at)] if more else []
 
 
 def happened_after_all(

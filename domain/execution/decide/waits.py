@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from ... import limits, waitpoint
+from ...commands import Caller
 from ...definition.revision import Revision
 from ...events import Event
 from ...flow.waiting import settle
@@ -15,12 +16,12 @@ from ...messages import ANY_CALLBACK, Message
 from ...refusals import Conflict, InvalidInput, LimitExceeded, NotFound, listed
 from ...values import JsonObject
 from ...waitpoint import RETRIES, SchemaCheck, Waitpoint, WaitpointResolved
-from ..commands import CastVote, HearEvents, ResolveWait
+from ..commands import CastVote, HearEvents, ResolveWait, VoteByLink
 from ..events import CaughtUp, MessageKept, TokenUsed
 from ..state import Execution, Halt
 from .control import cancel, refuse_if_ended
 
-_NOT_FOR_PEOPLE = ("delay", "until", "signal", "event", "callback")
+_NOT_FOR_PEOPLE = ("delay", "until", "signal", "event", "callback", "hold")
 
 
 def wait_id(run_id: str, number: int) -> str:
@@ -39,7 +40,7 @@ def answer_callback(
     execution: Execution, revision: Revision, message: Message, check: SchemaCheck, at: float
 ) -> Iterator[Event]:
     key, tokens = message.keys[0], execution.inbox.tokens
-    if key not in tokens:
+    if key not in tokens or key in execution.inbox.links:
         raise no_such_token()
     yield from settle(execution, at)
     if tokens[key] == "used":
@@ -94,6 +95,28 @@ def vote(execution: Execution, command: CastVote, check: SchemaCheck, at: float)
     yield from settle(execution, at)
     parked = _addressed(execution, command.waitpoint, (command.kind,), command.kind)
     yield from waitpoint.decide_vote(parked, command.caller, command.vote, check)
+
+
+def linked_approval(execution: Execution, key: str) -> Waitpoint:
+    """The open approval that a token decides."""
+    if key not in execution.inbox.tokens:
+        raise no_such_token()
+    if (number := execution.inbox.links.get(key)) is None:
+        refuse_if_ended(execution)
+        raise Conflict("no approval waits for this link yet; try again in a moment")
+    return _addressed(execution, number, ("approval",), "approval")
+
+
+def vote_by_link(
+    execution: Execution, command: VoteByLink, check: SchemaCheck, at: float
+) -> Iterator[Event]:
+    yield from settle(execution, at)
+    parked = linked_approval(execution, command.key)
+    assert parked.terms.poll is not None, "a link belongs to a poll"
+    voter = Caller(execution.charter.tenant, parked.terms.poll.links[command.key])
+    vote = replace(command.vote, by=voter.actor)
+    yield from waitpoint.decide_vote(parked, voter, vote, check, invited=True)
+    yield TokenUsed(command.key)
 
 
 def _addressed(

@@ -1,8 +1,9 @@
 """Appliers that route to the Attempt and Outcome aggregates."""
 
-from ... import outcome
+from ... import outcome, remote
 from ...attempt import Attempt, AttemptStarted
 from ...outcome import Determination, EvidenceNoted, OutcomeFailed, OutcomeSucceeded, OutcomeUnknown
+from ...usage import UsageRecorded, added
 from ..state import Execution
 from ..visit import Unit, Visit
 from .changes import answer, applies, fail, reindex, unit_of
@@ -69,6 +70,42 @@ def _host_told(execution: Execution, told: outcome.HostTold) -> None:
     del execution.untold[told.attempt]
 
 
+@applies(UsageRecorded)
+def _usage_recorded(execution: Execution, recorded: UsageRecorded) -> None:
+    attempt = execution.attempts[recorded.attempt]
+    attempt.usage = added(attempt.usage or {}, recorded.usage)
+    execution.usage = added(execution.usage, recorded.usage)
+
+
+@applies(remote.AttemptLeased)
+def _leased(execution: Execution, leased: remote.AttemptLeased) -> None:
+    attempt, offer = execution.attempts[leased.attempt], leased.offer
+    attempt.claimant, attempt.worker = leased.actor, leased.agent
+    execution.waitpoints[leased.waitpoint].attempt = attempt.id
+    del execution.open_attempts[attempt.id]
+    timeout_at = offer.timeout_seconds and leased.at + offer.timeout_seconds
+    until = leased.at + offer.lease_seconds
+    execution.leased[attempt.id] = remote.RemoteLease(offer, until, timeout_at)
+
+
+@applies(remote.LeaseRenewed)
+def _lease_renewed(execution: Execution, renewed: remote.LeaseRenewed) -> None:
+    lease = execution.leased[renewed.attempt]
+    lease.until = renewed.at + lease.offer.lease_seconds
+
+
+@applies(remote.LeaseLapsed)
+def _lease_lapsed(execution: Execution, lapsed: remote.LeaseLapsed) -> None:
+    attempt = execution.attempts[lapsed.attempt]
+    execution.visits[attempt.visit].units[attempt.unit].crashes += 1
+
+
+@applies(remote.Transcribed)
+def _transcribed(execution: Execution, transcribed: remote.Transcribed) -> None:
+    execution.attempts[transcribed.attempt].transcript += transcribed.text
+    execution.stored_bytes += len(transcribed.text)
+
+
 def _stop_awaiting_probe(execution: Execution, attempt: int) -> None:
     if attempt in execution.unprobed:
         del execution.unprobed[attempt]
@@ -87,6 +124,7 @@ def _determine(execution: Execution, determination: Determination) -> tuple[Visi
     attempt = execution.attempts[determination.attempt]
     attempt.end(determination.at)
     execution.open_attempts.pop(attempt.id, None)
+    execution.leased.pop(attempt.id, None)
     known = _learn(execution, determination)
     visit, unit = unit_of(execution, attempt.visit, attempt.unit)
     if known.basis is not None:

@@ -27,6 +27,7 @@ def _finished(execution: Execution, finished: events.ExecutionFinished) -> None:
     execution.open_scopes.clear()
     execution.idle_scopes.clear()
     execution.inbox.unread.clear()
+    execution.withdrawal_untold = False
 
 
 @applies(events.ExecutionPaused)
@@ -41,10 +42,31 @@ def _resumed(execution: Execution, _: events.ExecutionResumed) -> None:
 
 @applies(events.ExecutionCancelled)
 def _cancelled(execution: Execution, cancelled: events.ExecutionCancelled) -> None:
-    execution.cancellation, execution.pause = cancelled.halt, None
+    execution.cancellation = cancelled.halt
+    execution.pause = execution.withdrawal = None
     execution.holds.clear()
     for scope_id in execution.open_scopes:
         _stop_visits(execution, execution.scopes[scope_id], awaits_evidence=False)
+
+
+@applies(events.AuthorityWithdrawn)
+def _authority_withdrawn(execution: Execution, withdrawn: events.AuthorityWithdrawn) -> None:
+    execution.withdrawal, execution.withdrawal_untold = withdrawn.halt, True
+
+
+@applies(events.WithdrawalTold)
+def _withdrawal_told(execution: Execution, _: events.WithdrawalTold) -> None:
+    execution.withdrawal_untold = False
+
+
+@applies(events.AuthorityLent)
+def _authority_lent(execution: Execution, lent: events.AuthorityLent) -> None:
+    execution.lender, execution.withdrawal, execution.withdrawal_untold = lent.lender, None, False
+
+
+@applies(events.Concealed)
+def _concealed(execution: Execution, concealed: events.Concealed) -> None:
+    execution.concealed.update(dict.fromkeys(concealed.pairs))
 
 
 @applies(events.ScopeOpened)

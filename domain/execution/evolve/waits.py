@@ -5,7 +5,15 @@ import heapq
 from ... import waitpoint
 from ...items import Remarks
 from ...messages import is_event_key
-from ...waitpoint import RETRIES, TIMERS, VoteCast, Waitpoint, WaitpointOpened, WaitpointResolved
+from ...waitpoint import (
+    BEFORE_AN_ATTEMPT,
+    RETRIES,
+    TIMERS,
+    VoteCast,
+    Waitpoint,
+    WaitpointOpened,
+    WaitpointResolved,
+)
 from .. import events
 from ..state import Execution
 from .changes import applies, move, unit_of
@@ -23,12 +31,14 @@ def _opened(execution: Execution, opened: WaitpointOpened) -> None:
     unit = visit.take(opened.unit)
     unit.waitpoint = number
     if terms.kind not in RETRIES:
-        unit.failures = None
+        unit.failures = unit.failures if terms.kind in BEFORE_AN_ATTEMPT else None
         execution.open_waits[number] = None
         inbox.listen(number, terms.keys)
+        inbox.links.update(dict.fromkeys(terms.poll.links if terms.poll else (), number))
         if terms.key and inbox.tokens.get(terms.key) == "lapsed":
             inbox.tokens[terms.key] = "open"
-    move(execution, visit, unit, "pacing" if terms.kind == "retry_after" else "waiting")
+    keeps_its_place = terms.kind == "retry_after" or terms.kind in BEFORE_AN_ATTEMPT
+    move(execution, visit, unit, "pacing" if keeps_its_place else "waiting")
 
 
 @applies(VoteCast)
@@ -54,7 +64,8 @@ def _resolved(execution: Execution, resolved: WaitpointResolved) -> None:
         # One that a failure has closed may be opened again, so an answer is still kept for it.
         if terms.key and inbox.tokens.get(terms.key) == "open" and resolved.resolution != "closed":
             inbox.tokens[terms.key] = "lapsed"
-        unit.woken_by = None if resolved.resolution == "closed" else parked.id
+        has_an_answer = resolved.resolution != "closed" and terms.kind not in BEFORE_AN_ATTEMPT
+        unit.woken_by = parked.id if has_an_answer else None
         visit.asserted |= terms.kind == "handoff" and resolved.resolution == "approved"
     move(execution, visit, unit, "due")
 

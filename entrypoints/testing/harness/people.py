@@ -51,7 +51,8 @@ class People:
             case _ if run.ending:
                 return
             case "answer":
-                yield from (self._answer(run, run.waitpoints[n], gladly) for n in run.open_waits)
+                waits = (run.waitpoints[number] for number in run.open_waits)
+                yield from (self._answer(run, w, gladly) for w in waits if not w.terms.offer)
             case "signal":
                 for wait in self._scenario.signals:
                     payload = self._scenario.payload(wait.key, wait.params.get("schema"))

@@ -1,0 +1,1 @@
+"""Named credentials: kept sealed, sent only to their own hosts, and never recorded."""

@@ -1,0 +1,172 @@
+"""The kinds of connection: what each holds, and how it goes on a request."""
+
+import base64
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+
+from ...domain.refusals import InvalidInput, dotted, unknown
+from ...domain.values import JsonObject, admit
+from .hosts import permits, read_host
+from .scrubber import SHORTEST_SECRET
+
+_MOST_BYTES = 1024 * 1024
+
+
+def _fit_for_a_header(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()  # a pasted one often ends in a line break
+    if not (text.isascii() and text.isprintable() and SHORTEST_SECRET <= len(text) <= 16_384):
+        raise ValueError(f"must be {SHORTEST_SECRET} to 16,384 printable ASCII characters")
+    return SecretStr(text)
+
+
+def _without_scheme(token: SecretStr) -> SecretStr:
+    scheme, _, rest = token.get_secret_value().partition(" ")
+    return _fit_for_a_header(SecretStr(rest)) if scheme.lower() == "bearer" else token
+
+
+_Secret = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
+_Password = Annotated[SecretStr, Field(max_length=16_384)]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Attachment:
+    """What to add to a request."""
+
+    headers: dict[str, str] = field(default_factory=dict)
+    query: dict[str, str] = field(default_factory=dict)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    hosts: list[Annotated[str, AfterValidator(read_host)]] = Field(min_length=1, max_length=100)
+
+    def attachment(self) -> Attachment:
+        raise NotImplementedError
+
+    def secrets(self) -> list[str]:
+        """All that must never be recorded."""
+        return [each.get_secret_value() for _, each in self if isinstance(each, SecretStr)]
+
+    def shown(self) -> JsonObject:
+        return {name: each for name, each in self if not isinstance(each, SecretStr | None)}
+
+    def revealed(self) -> JsonObject:
+        return {k: v.get_secret_value() if isinstance(v, SecretStr) else v for k, v in self}
+
+
+class Bearer(Settings):
+    kind: Literal["bearer"]
+    token: Annotated[_Secret, AfterValidator(_without_scheme)]
+
+    def attachment(self) -> Attachment:
+        return Attachment({"authorization": f"Bearer {self.token.get_secret_value()}"})
+
+
+class Basic(Settings):
+    kind: Literal["basic"]
+    username: _Password
+    password: _Password = SecretStr("")
+
+    def attachment(self) -> Attachment:
+        pair = self.username.get_secret_value(), self.password.get_secret_value()
+        return Attachment({"authorization": f"Basic {basic_token(*pair)}"})
+
+    def secrets(self) -> list[str]:
+        """Some providers take the key as the name, with no password to speak of."""
+        name, password = self.username.get_secret_value(), self.password.get_secret_value()
+        return [basic_token(name, password), password if len(password) >= SHORTEST_SECRET else name]
+
+
+class Header(Settings):
+    kind: Literal["header"]
+    name: str = Field(pattern=r"^[A-Za-z0-9_-]{1,200}$")
+    value: _Secret
+
+    def attachment(self) -> Attachment:
+        return Attachment({self.name: self.value.get_secret_value()})
+
+    def secrets(self) -> list[str]:
+        whole = self.value.get_secret_value()
+        return [whole, whole.rpartition(" ")[2]]  # as in `Token abc123`
+
+
+class Query(Settings):
+    kind: Literal["query"]
+    name: str = Field(min_length=1, max_length=200)
+    value: _Secret
+
+    def attachment(self) -> Attachment:
+        return Attachment(query={self.name: self.value.get_secret_value()})
+
+
+class OAuth2(Settings):
+    """With a refresh token it uses that grant, and otherwise client credentials."""
+
+    kind: Literal["oauth2"]
+    token_url: str = Field(max_length=2_000)
+    client_id: str = Field(min_length=1, max_length=2_000)
+    client_secret: _Secret | None = None
+    client_auth: Literal["basic", "body"] = "basic"
+    scope: str | None = Field(None, max_length=16_384)
+    refresh_token: _Secret | None = None
+    access_token: _Secret | None = None
+    expires_at: float | None = Field(None, allow_inf_nan=False)  # in seconds since the epoch
+
+    @model_validator(mode="after")
+    def _can_get_a_token(self) -> Self:
+        if self.refresh_token is None and self.client_secret is None:
+            raise ValueError("give a `refresh_token`, a `client_secret`, or both")
+        parts = urlsplit(self.token_url)
+        if parts.query or not permits([parts.netloc.lower()], self.token_url):
+            raise ValueError("`token_url` must be an https URL with no credentials or query in it")
+        return self
+
+    def attachment(self) -> Attachment:
+        token = self.access_token.get_secret_value() if self.access_token else ""
+        return Attachment({"authorization": f"Bearer {token}"})
+
+    def shown(self) -> JsonObject:
+        return {name: each for name, each in super().shown().items() if name != "expires_at"}
+
+
+KINDS: dict[str, type[Settings]] = {
+    "bearer": Bearer,
+    "basic": Basic,
+    "header": Header,
+    "query": Query,
+    "oauth2": OAuth2,
+}
+
+
+def read_settings(written: Any) -> Settings:
+    """No refusal repeats a value, since any may be a secret."""
+    written = admit(written, "the connection", _MOST_BYTES)[0]
+    kind = written.get("kind") if isinstance(written, dict) else None
+    if not isinstance(kind, str):
+        raise InvalidInput(f"a connection is an object with a `kind`: {', '.join(KINDS)}")
+    if kind not in KINDS:
+        raise InvalidInput(unknown("kind", kind[:12], KINDS))
+    try:
+        return KINDS[kind].model_validate(written)
+    except ValidationError as error:
+        found = [
+            (dotted(each["loc"]), each["msg"].removeprefix("Value error, "))
+            for each in error.errors()[:5]
+        ]
+    raise InvalidInput("; ".join(f"`{at}`: {why}" if at else why for at, why in found))
+
+
+def basic_token(name: str, password: str) -> str:
+    return base64.b64encode(f"{name}:{password}".encode()).decode()

@@ -1,0 +1,84 @@
+"""Taking a connection's secrets out of what a handler gives, before any of it is recorded."""
+
+import base64
+import html
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from urllib.parse import quote, quote_plus
+
+from ...domain.attempt import Doubtful, Failed, Report, Succeeded
+from ...domain.failures import Failure
+from ...domain.items import Answer, Emission
+from ...domain.masking import MASK, Rewriter
+
+SHORTEST_SECRET = 4
+_SHORTEST_ENCODED = 8
+
+
+class Scrubber(Rewriter):
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._forms: set[str] = set()
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        long_enough = (each for each in secrets if len(each) >= SHORTEST_SECRET)
+        self._forms = self._forms | {form for each in long_enough for form in _echoes_of(each)}
+
+    def text(self, text: str) -> str:
+        for form in sorted((each for each in self._forms if each in text), key=len, reverse=True):
+            text = text.replace(form, MASK)
+        return text
+
+    def _change(self, text: str) -> str:
+        return self.text(text)
+
+    def message(self, message: str) -> str:
+        """A message may have been cut off in the middle of a secret."""
+        message = self.text(message)
+        end = len(message.rstrip("…\ufffd"))
+        for form in self._forms:
+            at = message.find(form[:_SHORTEST_ENCODED], max(end - len(form), 0), end)
+            if at >= 0 and form.startswith(message[at:end]):
+                return message[:at] + MASK
+        return message
+
+    def report(self, report: Report) -> Report:
+        if isinstance(report, Failed | Doubtful):
+            return replace(report, failure=self._failure(report.failure))
+        return Succeeded(self.answer(report.answer)) if isinstance(report, Succeeded) else report
+
+    def answer(self, answer: Answer) -> Answer:
+        """Only what came from outside: a secret such as "main" must not change the rest."""
+        failures = answer.failures and {at: self._failure(f) for at, f in answer.failures.items()}
+        if remarks := answer.remarks:
+            remarks = replace(
+                remarks,
+                message=remarks.message and self.message(remarks.message),
+                spoiled=remarks.spoiled and self._failure(remarks.spoiled),
+                concealed=self(remarks.concealed),
+            )
+        return Answer(list(map(self._emission, answer.emissions)), failures, remarks)
+
+    def _emission(self, emission: Emission) -> Emission:
+        return emission._replace(item=self(emission.item))
+
+    def _failure(self, failure: Failure) -> Failure:
+        return replace(failure, message=self.message(failure.message), remedy=self(failure.remedy))
+
+
+def _echoes_of(secret: str) -> Iterator[str]:
+    """The forms in which servers are known to give back what they were sent."""
+    as_json = json.dumps(secret)[1:-1]
+    yield from (secret, repr(secret)[1:-1], as_json, as_json.replace("/", "\\/"))
+    yield from (html.escape(secret), html.escape(secret, quote=False))
+    for escaped in (quote(secret), quote(secret, safe=""), quote_plus(secret)):
+        yield from (escaped, re.sub("%..", lambda code: code[0].lower(), escaped))
+    if len(secret) < _SHORTEST_ENCODED:
+        return
+    yield from (secret.lower(), secret.upper())
+    for offset in range(3):  # inside longer base64, less the characters that it shares
+        encoded = base64.b64encode(b"\0" * offset + secret.encode()).decode()
+        own = encoded.rstrip("=")[(0, 2, 3)[offset] : -1 if encoded.endswith("=") else None]
+        yield from (own, own.replace("+", "-").replace("/", "_"))

@@ -1,0 +1,37 @@
+"""What a handler's return or exception says about its attempt, wherever the handler ran."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...domain.attempt import Doubtful, Failed, Report, Succeeded
+from ...domain.definition.node_types import CAN_BE_UNKNOWN, Effect
+from ...domain.items import Answer, Remarks
+from .answers import AnswerBuilder
+from .context import Input
+from .replies import ActionInDoubt, HandlerVerdict, ResultUnusable
+from .station import Station
+
+
+def report_of(
+    returned: object, station: Station, inputs: Sequence[Input], effect: Effect
+) -> Report:
+    builder = AnswerBuilder(station.target, inputs, wrote=effect != "pure" and effect != "read")
+    if station.node.traits.batch:
+        builder.answer_batch(returned)
+    else:
+        builder.answer(0, returned)
+    if builder.remarks.spoiled and effect == "transactional":
+        return Failed(builder.remarks.spoiled)  # it is rolled back, so it did not happen
+    failures = builder.failures
+    if len(failures) == len(inputs) and len(set(failures.values())) == 1:
+        return Failed(failures[inputs[0].position])
+    return Succeeded(builder.build())
+
+
+def report_of_verdict(verdict: HandlerVerdict, node: str, effect: Effect) -> Report:
+    failure = verdict.at(node)
+    if isinstance(verdict, ActionInDoubt):
+        return Doubtful(replace(failure, retryable=True), over=not verdict.under_way)
+    if isinstance(verdict, ResultUnusable) and effect in CAN_BE_UNKNOWN:
+        return Succeeded(Answer([], None, Remarks(spoiled=failure)))
+    return Failed(failure)

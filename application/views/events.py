@@ -1,0 +1,67 @@
+"""Drawing stored events as a history or a feed shows them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+from ...domain.execution.events import Concealed
+from ...domain.failures import Failure
+from ...domain.masking import masked
+from ...domain.usage import in_units
+from ...domain.values import Json, JsonObject
+from ..ports import Entry
+from .shapes import View, instant
+
+_TIMES = ("at", "created_at", "deadline", "again_at", "settles_at", "expires_at")
+_OF_NO_USE_TO_READERS = ("concealed", "tokens", "links", "size_bytes", "listens_since", "stamp")
+
+
+@dataclass(frozen=True, slots=True)
+class EventView(View):
+    cursor: str  # to go on after this one
+    run: str | None
+    workflow: str | None  # for an event of a definition
+    version: int  # of the commit, in its own stream
+    type: str
+    data: JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class EventPage(View):
+    events: list[EventView]
+    cursor: str
+    ended: bool  # the run has finished, and these are the last of its events
+
+
+def event_views(entry: Entry, tenant: str, skip: int) -> Iterator[EventView]:
+    concealed = {pair for each in entry.events if type(each) is Concealed for pair in each.pairs}
+    shown = [each for each in entry.events if type(each) is not Concealed]
+    run = None if "/" in entry.stream else entry.stream
+    of_definition, _, workflow = entry.stream.partition(f"definition/{tenant}/")
+    for count, happened in enumerate(shown[skip:], start=skip + 1):
+        cursor = f"{entry.position + 1}-0" if count == len(shown) else f"{entry.position}-{count}"
+        data = masked(_plain(happened), concealed)
+        if entry.stream.startswith("key/"):
+            data["key"] = entry.stream.removeprefix("key/")
+        name = None if of_definition else workflow
+        yield EventView(cursor, run, name, entry.version, happened.stored_name, data)
+
+
+def _plain(value: Any) -> Json:
+    if isinstance(value, Failure):
+        return value.to_dict()
+    if is_dataclass(value) or hasattr(value, "_fields"):
+        names = getattr(value, "_fields", None) or [field.name for field in fields(value)]
+        shown = (name for name in names if name not in _OF_NO_USE_TO_READERS)
+        return {name: _field(name, getattr(value, name)) for name in shown}
+    if isinstance(value, list | tuple):
+        return [_plain(member) for member in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(member) for key, member in value.items()}
+    return value
+
+
+def _field(name: str, value: Any) -> Json:
+    if name in _TIMES and value is not None:
+        return instant(value).isoformat()
+    return in_units(value) if name == "usage" else _plain(value)

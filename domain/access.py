@@ -1,0 +1,86 @@
+"""Who may do what: roles, the operations that they open, and API keys."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, NamedTuple, get_args
+
+from .commands import Caller
+from .events import Event, event
+from .refusals import Denied, InvalidInput, listed, unknown
+
+Role = Literal["view", "start", "author", "publish", "approve", "operate", "work", "admin"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+# Any one of an operation's roles opens it, and `admin` opens them all.
+OPERATIONS: dict[str, tuple[Role, ...]] = {
+    "workflows.view": ("view", "author", "publish"),
+    "workflows.draft": ("author",),
+    "workflows.publish": ("publish",),
+    "workflows.gate": ("publish",),
+    "workflows.archive": ("publish",),
+    "runs.view": ("view",),
+    "runs.start": ("start",),
+    "runs.start_unpublished": ("publish",),
+    "runs.signal": ("start", "operate"),
+    "runs.control": ("operate",),
+    "runs.reconcile": ("operate",),
+    "events.emit": ("start",),
+    "waits.view": ("view", "approve"),
+    "waits.decide": ("approve",),
+    "waits.resolve": ("operate",),
+    "remote.work": ("work",),
+    "connections.view": ("author", "publish"),
+    "connections.manage": (),
+    "keys.manage": (),
+    "effect": ("start",),
+}
+# For one who holds a link, its token is all the authority there is.
+FOLLOW_LINK = "links.follow"
+
+
+class Purpose(NamedTuple):
+    """What a request is for."""
+
+    operation: str
+    workflow: str | None = None
+    run: str | None = None
+
+
+def require_role(caller: Caller, operation: str) -> None:
+    if not caller.checked or operation == FOLLOW_LINK:
+        return
+    opening = (*OPERATIONS[operation], "admin")
+    if {*opening}.isdisjoint(caller.roles):
+        raise Denied(f"{caller.actor} lacks the role for {operation}: {' or '.join(opening)}")
+
+
+def check_roles(roles: tuple[str, ...]) -> None:
+    """A key may also have roles of the host's own, which approvals can name."""
+    for role in {*roles} - {*ROLES}:
+        if get_close_matches(role.casefold(), ROLES, cutoff=0.74) and len(role) < 8:
+            raise InvalidInput(unknown("role", role, ROLES))
+    if {*ROLES}.isdisjoint(roles):
+        raise InvalidInput(f"a key needs at least one of the roles {listed(ROLES)}")
+
+
+@dataclass(frozen=True, slots=True)
+class ApiKey:
+    holder: Caller
+    digest: str  # of its secret, which is random, so a plain hash is enough
+    label: str | None
+    created_at: float
+    revoked_at: float | None = None
+
+
+@event("key.issued")
+class KeyIssued(Event):
+    holder: Caller
+    label: str | None
+    by: str
+    at: float
+
+
+@event("key.revoked")
+class KeyRevoked(Event):
+    by: str
+    at: float

@@ -1,0 +1,80 @@
+"""`engine.definitions`."""
+
+import builtins
+
+from ...application import browsing, definitions
+from ...application.browsing import Edition
+from ...application.nodes.contract import Descriptor
+from ...application.views.definitions import (
+    Diff,
+    Draft,
+    Published,
+    RevisionSummary,
+    Validation,
+    WorkflowSummary,
+)
+from ...domain.definition.aggregate import GateSetting
+from ...domain.values import JsonObject
+from .base import Source, reading
+from .groups import Group
+
+
+class AsyncDefinitions(Group):
+    async def list(self, *, archived: bool = False) -> list[WorkflowSummary]:
+        return await self._engine._ask(browsing.ListWorkflows(archived))
+
+    async def summary(self, workflow: str) -> WorkflowSummary:
+        return await self._engine._ask(browsing.GetWorkflow(workflow))
+
+    async def get(self, workflow: str, revision: int | None = None) -> JsonObject:
+        """The document of a revision, by default the newest."""
+        return await self._engine._ask(browsing.GetRevision(workflow, revision))
+
+    async def revisions(self, workflow: str) -> builtins.list[RevisionSummary]:
+        """Newest first."""
+        return await self._engine._ask(browsing.ListRevisions(workflow))
+
+    async def diff(
+        self, workflow: str, *, before: Edition = None, after: Edition = "draft"
+    ) -> Diff:
+        """Compare two revisions. None is the newest, and "draft" the draft."""
+        return await self._engine._ask(browsing.Compare(workflow, before, after))
+
+    async def validate(self, source: Source) -> Validation:
+        """Every problem that would stop this from being published, as an answer."""
+        with reading(source) as document:
+            return await self._engine._ask(browsing.Validate(document))
+
+    async def nodes(self) -> builtins.list[Descriptor]:
+        return await self._engine._ask(browsing.ListNodes())
+
+    async def draft(self, workflow: str) -> Draft:
+        return await self._engine._ask(browsing.GetDraft(workflow))
+
+    async def save_draft(
+        self, source: Source, *, expected_version: int | None = None, command_id: str | None = None
+    ) -> Draft:
+        """Save a draft, which may be broken. `expected_version` refuses to overwrite an edit."""
+        with reading(source) as document:
+            command = definitions.SaveDraft(document, expected_version)
+        return await self._engine._execute(command, command_id)
+
+    async def publish_draft(
+        self, workflow: str, *, expected_version: int | None = None, command_id: str | None = None
+    ) -> Published:
+        """`expected_version` refuses to publish an edit that the caller has not seen."""
+        command = definitions.PublishDraft(workflow, expected_version)
+        return await self._engine._execute(command, command_id)
+
+    async def set_gate(
+        self, workflow: str, gate: GateSetting, *, command_id: str | None = None
+    ) -> WorkflowSummary:
+        """Say what its triggers do. A direct start runs for real whatever the gate says."""
+        return await self._engine._execute(definitions.SetGate(workflow, gate), command_id)
+
+    async def archive(self, workflow: str, *, command_id: str | None = None) -> WorkflowSummary:
+        """Hide it, and refuse new runs and edits. Runs that have started go on."""
+        return await self._engine._execute(definitions.SetArchived(workflow, True), command_id)
+
+    async def restore(self, workflow: str, *, command_id: str | None = None) -> WorkflowSummary:
+        return await self._engine._execute(definitions.SetArchived(workflow, False), command_id)
