@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 from urllib.parse import quote, quote_plus
 
 from ...domain.attempt import Doubtful, Failed, Report, Succeeded
@@ -78,7 +79,8 @@ def _echoes_of(secret: str) -> Iterator[str]:
     if len(secret) < _SHORTEST_ENCODED:
         return
     yield from (secret.lower(), secret.upper())
-    for offset in range(3):  # inside longer base64, less the characters that it shares
-        encoded = base64.b64encode(b"\0" * offset + secret.encode()).decode()
+    for text, offset in product({secret, quote(secret, safe="")}, range(3)):
+        # Inside longer base64, less the characters that it shares with its neighbours.
+        encoded = base64.b64encode(b"\0" * offset + text.encode()).decode()
         own = encoded.rstrip("=")[(0, 2, 3)[offset] : -1 if encoded.endswith("=") else None]
         yield from (own, own.replace("+", "-").replace("/", "_"))

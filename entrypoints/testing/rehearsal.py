@@ -2,14 +2,16 @@
 
 import asyncio
 import math
+import re
 import tempfile
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Unpack
 
-from ...application.executions import PATIENCE_SECONDS
+from ...application.executions import PATIENCE_SECONDS, looking_at
 from ...application.nodes.declare import ActionOptions, action
 from ...application.views.shapes import Run
+from ...domain.messages import TOKEN_PREFIX
 from ...domain.refusals import InvalidInput
 from ..library.base import Source
 from ..library.engine import Engine
@@ -63,6 +65,10 @@ class Rehearsal(Engine):
         core.workflows.forget_programs()
         return stub
 
+    def tokens(self, run_id: str) -> list[str]:
+        """The callback tokens that a run has made, in order. No view shows them."""
+        return self._thread.call(lambda: self._tokens(run_id))
+
     def settle(self) -> None:
         """Let all that can happen without time passing happen."""
         self._thread.call(self._settle)
@@ -102,6 +108,11 @@ class Rehearsal(Engine):
             self._clock.move_to(end if due is None else min(due, end))
 
         self._thread.call(step)
+
+    async def _tokens(self, run_id: str) -> list[str]:
+        async with looking_at(self._assembly.core, self._caller, run_id) as execution:
+            text = repr([item.data for item in execution.items.values()])
+        return list(dict.fromkeys(re.findall(f"{TOKEN_PREFIX}{run_id}[0-9a-f]{{32}}", text)))
 
     async def _settle(self) -> float | None:
         """Gives the time of the next timer."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.graphs import call, line, node, set_, signal
+from support.web import WebServer
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -39,10 +40,25 @@ def test_an_event_goes_on_with_the_runs_that_listen(ask, save):
     assert ask("runs", "show", parked["id"])["status"] == "completed"
 
 
-def test_a_callback_is_answered_and_any_wait_is_resolved_by_its_id(ask, save):
-    waiting = node("wait.callback", {"token": "{{ item.token }}"})
-    parked = ask("run", save(line(link="callback.create", it=waiting, go=signal())), exits=3)
-    token = parked["visits"][1]["sample"][0]["token"]
+@pytest.fixture
+def token_sent_by(ask, save, monkeypatch):
+    def run(waiting, **after):
+        with WebServer() as server:
+            monkeypatch.setenv("ENACTOR_ALLOW_HOSTS", server.host)
+            send = node("http.request", {"url": server.url + "/{{ item.token }}"}, into="sent")
+            ask("run", save(line(link="callback.create", send=send, it=waiting, **after)), exits=3)
+        return server.received[0].target[1:]
+
+    return run
+
+
+def test_an_approval_is_decided_by_its_link(ask, token_sent_by):
+    token = token_sent_by(node("approval", {"title": "?", "link": "{{ item.token }}"}))
+    assert ask("approvals", "reject", token)["visits"][-1]["counts"] == {"rejected": 1}
+
+
+def test_a_callback_is_answered_and_any_wait_is_resolved_by_its_id(ask, token_sent_by):
+    token = token_sent_by(node("wait.callback", {"token": "{{ item.token }}"}), go=signal())
     (wait,) = ask("waits", "answer", token, "--payload", '{"n": 1}')["waits"]
     assert ask("waits", "resolve", wait["id"])["output"] == [{"n": 1}]
 

@@ -24,7 +24,7 @@ def beside_a_failure(**nodes):
 
 
 def token_of(engine, run):
-    return engine.get(run.id, full=True).visit("link").outputs["main"][0]["token"]
+    return engine.tokens(run.id)[0]
 
 
 def callback(**params):

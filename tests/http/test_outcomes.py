@@ -199,5 +199,7 @@ def test_a_retry_after_that_is_past_or_unreadable_leaves_the_backoff(lone_engine
 
 def test_a_message_names_neither_query_nor_password(lone_engine, server):
     server.answers(reply(404))
-    run = lone_engine.run(call(f"http://me:secret@{server.host}/orders?token=secret"))
+    run = lone_engine.run(
+        call("{{ item.url }}"), {"url": f"http://me:x@{server.host}/orders?token=x"}
+    )
     assert run.error.message == f"GET {server.url}/orders answered 404 Not Found"

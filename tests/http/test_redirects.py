@@ -44,7 +44,7 @@ def test_a_write_to_a_place_that_moved_is_not_called_done_because_a_get_worked(
 
 def test_credentials_follow_a_redirect_only_within_their_origin(lone_engine, server, other):
     server.answers(reply(302, location="/next"), reply(302, location=other.url))
-    lone_engine.run(call(server.url, headers=SECRETS | {"Accept": "text/csv"}))
+    lone_engine.run(call(server.url, headers="{{ item }}"), SECRETS | {"Accept": "text/csv"})
     assert {name: server.received[1].headers[name] for name in SECRETS} == SECRETS
     abroad = other.received[0].headers
     assert [name for name in SECRETS if name in abroad] == []

@@ -69,7 +69,9 @@ def test_a_handlers_transaction_that_goes_unanswered_writes_once(proxy, what, tr
             calls.append(1)
             ctx.connection.execute(add_order(1))
             if len(calls) == 1:
-                proxy.lose(what, "INSERT INTO enactor.enactor_commits (stream, version, state) V")
+                proxy.lose(
+                    what, "INSERT INTO enactor.enactor_commits (stream, version, tenant, state) V"
+                )
 
         assert engine.run(line(order="order")).status == "completed"
     assert (orders(proxy.url), len(calls), proxy.losses) == ([1], tries, 1)

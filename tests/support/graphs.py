@@ -15,7 +15,8 @@ def flow(*edges, name="test", **nodes):
 
 def line(name="test", **nodes):
     """A definition whose nodes follow the trigger, one after the other."""
-    return flow(" -> ".join(["start", *nodes]), name=name, **nodes)
+    edges = [" -> ".join(["start", *nodes])] if nodes else []
+    return flow(*edges, name=name, **nodes)
 
 
 def node(kind, params=None, **settings):

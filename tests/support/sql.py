@@ -1,5 +1,6 @@
 """Reaching a test's database as a host does, beside the engine."""
 
+import zlib
 from contextlib import contextmanager
 
 import sqlalchemy as sa
@@ -34,6 +35,20 @@ def execute(url, statement):
     with transaction(url) as connection:
         result = connection.exec_driver_sql(statement.format(enactor=prefix))
         return result.scalars().all() if result.returns_rows else None
+
+
+def everything_stored(url):
+    """Every value in every table, as text."""
+    tables = sa.MetaData(schema=None if is_sqlite(url) else "enactor")
+    with transaction(url) as connection:
+        tables.reflect(connection)
+        rows = [
+            row for table in tables.tables.values() for row in connection.execute(table.select())
+        ]
+    cells = (cell for row in rows for cell in row)
+    return repr(
+        [zlib.decompress(c) if isinstance(c, bytes) and c[:1] == b"x" else c for c in cells]
+    )
 
 
 def create_orders(url):

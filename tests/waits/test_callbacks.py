@@ -10,13 +10,9 @@ def callback(**params):
     return node("wait.callback", {"token": "{{ item.token }}", **params}, into="answer")
 
 
-def tokens(run):
-    return [item["token"] for item in run.visit("link").sample]
-
-
 def test_each_item_has_its_own_token_which_works_once(stage):
     run = stage.run(line(link="callback.create", it=callback()), [{}, {}])
-    first, second = tokens(run)
+    first, second = stage.tokens(run.id)
     stage.waits.answer(second, {"n": 2})
     with pytest.raises(Conflict, match="answered already"):
         stage.waits.answer(second, {"n": 3})
@@ -27,8 +23,8 @@ def test_each_item_has_its_own_token_which_works_once(stage):
 def test_an_early_answer_is_checked_and_kept(stage):
     run = stage.run(line(link="callback.create", gate=signal(), it=callback(schema=SCHEMA)))
     with pytest.raises(InvalidInput, match="does not match"):
-        stage.waits.answer(tokens(run)[0], {"code": "a" * 50 + "!"})
-    stage.waits.answer(tokens(run)[0], {"code": "aa"})
+        stage.waits.answer(stage.tokens(run.id)[0], {"code": "a" * 50 + "!"})
+    stage.waits.answer(stage.tokens(run.id)[0], {"code": "aa"})
     stage.signal(run.id, "go")
     assert stage.wait(run.id).output[0]["answer"] == {"code": "aa"}
 
@@ -38,7 +34,7 @@ def test_a_wrong_token_tells_nothing(stage):
     for guess in (run.id + "0" * 32, "0" * 64, run.id, None):
         with pytest.raises(NotFound, match=r"^there is no callback with this token$"):
             stage.waits.answer(guess)
-    assert tokens(run)[0] not in repr(stage.waits.list())
+    assert stage.tokens(run.id)[0] not in repr(stage.waits.list())
 
 
 def test_an_answer_after_the_timeout_is_refused_until_another_wait_takes_the_token_up(stage):
@@ -48,9 +44,9 @@ def test_an_answer_after_the_timeout_is_refused_until_another_wait_takes_the_tok
     run = stage.run(graph)
     stage.advance("1d")
     with pytest.raises(Conflict, match="is over"):
-        stage.waits.answer(tokens(run)[0])
+        stage.waits.answer(stage.tokens(run.id)[0])
     stage.signal(run.id, "go")
-    stage.waits.answer(tokens(run)[0])
+    stage.waits.answer(stage.tokens(run.id)[0])
     assert stage.wait(run.id).status == "completed"
 
 

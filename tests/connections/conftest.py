@@ -1,0 +1,26 @@
+import pytest
+
+from enactor.adapters.secrets.vault import new_secret_key
+from support.web import WebServer
+
+
+@pytest.fixture
+def server():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def other():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def options():
+    return {"allow_hosts": ["127.0.0.1"], "secret_keys": [new_secret_key()]}
+
+
+@pytest.fixture
+def engine(open_engine, options):
+    return open_engine(**options)
