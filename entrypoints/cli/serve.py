@@ -1,6 +1,75 @@
 """The command that serves the HTTP API."""
 
+import asyncio
+import re
+import shlex
+from importlib.util import find_spec
+from typing import Annotated
 
-def serve() -> None:
-    """Serve the HTTP API."""
-    raise NotImplementedError
+import typer
+
+from ...domain.refusals import Unavailable
+from ..library.async_engine import AsyncEngine
+from ..library.engine import Engine
+from ..worker.logs import log_to_stderr
+from ..worker.replica import replica
+from .output import answering
+from .session import App, Db, import_engine
+from .worker import Redis
+
+_EXTRA = ("litestar", "uvicorn", "prometheus_client")
+_PASSWORD = re.compile(r"://[^/]*:.*@|password=")
+
+Port = Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes any free one.")]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")]
+NoWorker = Annotated[bool, typer.Option("--no-worker", help="Leave the runs to other workers.")]
+AccessLog = Annotated[bool, typer.Option("--access-log", help="Log each request.")]
+
+
+def serve(
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    db: Db = None,
+    app: App = None,
+    no_worker: NoWorker = False,
+    redis: Redis = None,
+    access_log: AccessLog = False,
+) -> None:
+    """Serve the HTTP API, with a worker, until SIGTERM or Ctrl-C."""
+    with answering(wants_json=False):
+        if not all(map(find_spec, _EXTRA)):
+            raise Unavailable("serving needs an extra: pip install 'enactor[http]'")
+        from ..http import server
+
+        hosts = import_engine(app) if app else None
+        engine = _for_our_loop(replica(hosts, db=db, worker=not no_worker, redis=redis))
+        log_to_stderr()
+
+        async def run() -> None:
+            async with engine:
+                has_key = any(key.revoked_at is None for key in await engine.keys.list())
+                typer.echo(f"Enactor is serving on {server.url_of(listener)}")
+                if not has_key:
+                    typer.echo(_how_to_get_a_key(engine.caller.tenant, db, app))
+                await server.serve(engine, listener, access_log=access_log)
+
+        # psycopg needs this kind of loop, also on Windows.
+        runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
+        with server.listen(host, port) as listener, runner:
+            runner.run(run())
+
+
+def _for_our_loop(blocking: Engine) -> AsyncEngine:
+    options = blocking.settings.model_dump()
+    engine = AsyncEngine(options.pop("db"), **options)
+    engine.take_after(blocking)
+    return engine
+
+
+def _how_to_get_a_key(tenant: str, db: str | None, app: str | None) -> str:
+    command = ["enactor", "keys", "create", "--actor", "NAME", "--role", "admin"]
+    if db:
+        command += ["--db", "THE_SAME_URL" if _PASSWORD.search(db) else db]
+    if app:
+        command += ["--app", app]
+    return f"The tenant {tenant!r} has no API key yet. Get one with:\n  {shlex.join(command)}"

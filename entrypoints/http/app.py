@@ -1,0 +1,68 @@
+"""The ASGI app."""
+
+from functools import cache, partial
+from typing import Any
+
+from litestar import Litestar
+
+from ...domain.limits import MIB
+from ..library.async_engine import AsyncEngine
+from ..library.engine import Engine
+from .access import Authenticate
+from .call import Service
+from .handling import litestar_handler, render_problem
+from .mounting import EngineLoop, Mount, Receive, Send, on_loop
+from .openapi import describe
+from .routes import ROUTES
+
+
+class App:
+    """Every request is handled on the engine's loop, and talks to the client on the server's."""
+
+    def __init__(self, service: Service, engine_loop: EngineLoop | None) -> None:
+        self._service, self._engine_loop = service, engine_loop
+        self.litestar = Litestar(
+            [litestar_handler(route, service) for route in ROUTES],
+            exception_handlers={Exception: render_problem},
+            debug=False,
+            logging_config=None,  # or it would change the host's root logger
+            openapi_config=None,
+        )
+
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._serve(scope, receive, send)
+        mount = Mount.of(scope)
+        if self._engine_loop is None:
+            return await self._serve(mount.inner_scope(), receive, send)
+        serve = partial(
+            self._serve,
+            mount.inner_scope(),
+            partial(on_loop, mount.loop, receive),
+            lambda message: on_loop(mount.loop, partial(send, message)),
+        )
+        return await on_loop(await self._engine_loop.get(), serve)
+
+    def drain(self) -> None:
+        """End all streams and long polls, now and from now on, so that the server can stop."""
+        self._service.patience.end()
+
+    async def _serve(self, scope: Any, receive: Receive, send: Send) -> None:
+        await self.litestar(scope, receive, send)
+
+
+def create_app(
+    engine: Engine | AsyncEngine,
+    *,
+    authenticate: Authenticate | None = None,
+    max_body_bytes: int = 32 * MIB,
+    keep_alive_seconds: float = 15,
+) -> App:
+    """The HTTP API of an engine, to serve or to mount. Opening and closing the engine is yours.
+
+    `authenticate` says who made a request, or None for nobody. Without it, API keys do.
+    """
+    target = engine._target if isinstance(engine, Engine) else engine
+    description = cache(partial(describe, ROUTES, with_keys=authenticate is None))
+    service = Service(target, authenticate, max_body_bytes, keep_alive_seconds, description)
+    return App(service, EngineLoop(engine) if isinstance(engine, Engine) else None)

@@ -1,0 +1,82 @@
+"""The steps that every request takes: admit, parse, call, render."""
+
+from typing import Any
+
+from litestar import Request, Response
+from litestar.exceptions import HTTPException
+from litestar.handlers import HTTPRouteHandler
+from litestar.response.base import ASGIResponse
+
+from ...domain.limits import MIB
+from ...domain.values import Json
+from . import bodies, pages, problems
+from .access import bearer_token
+from .call import Call, Service
+from .encoding import encode
+from .routing import Route
+
+_Request = Request[Any, Any, Any]
+
+ANONYMOUS_BODY_BYTES = MIB
+_ALWAYS = {
+    "cache-control": "no-store",
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+}
+
+
+def litestar_handler(route: Route, service: Service) -> HTTPRouteHandler:
+    async def handle(request: _Request) -> ASGIResponse:
+        call = Call(service, request.scope["state"]["mount"], request.headers, request.receive)
+        if route.needs is not None:
+            await call.admit(route.operations)
+        query = bodies.parse_fields(request.scope["query_string"].decode("latin-1"), "the query")
+        # Mail programs add their own parameters to a link, which must work all the same.
+        arguments = route.read_parameters(request.path_params, {} if route.is_hook else query)
+        if "body" in route.hints:
+            arguments["body"] = route.read_body(await _written_body(route, call, arguments))
+        return _render(route, call, await route.handler(call, **arguments))
+
+    answers_head = route.method == "GET" and route.needs is None
+    return HTTPRouteHandler(
+        route.path.replace("}", ":str}"),
+        http_method=["GET", "HEAD"] if answers_head else route.method,
+        name=route.name,
+        status_code=200,  # each response has its own
+        opt={"route": route},
+    )(handle)
+
+
+async def _written_body(route: Route, call: Call, arguments: dict[str, Any]) -> Json:
+    most = call.service.max_body_bytes
+    most = min(most, ANONYMOUS_BODY_BYTES) if route.needs is None else most
+    text = await bodies.read_text(call.headers, call.receive, most)
+    if route.from_form and bodies.is_form(call.headers, text):
+        fields = bodies.parse_fields(text, "the form")
+        return await route.from_form(call, arguments["token"], fields)
+    return await bodies.parse_json(text)
+
+
+def _render(route: Route, call: Call, answer: object) -> ASGIResponse:
+    headers = _ALWAYS | call.response_headers
+    if isinstance(answer, ASGIResponse):
+        answer.headers.update(headers)
+        return answer
+    if answer is None:
+        return ASGIResponse(status_code=204, headers=headers)
+    return ASGIResponse(body=encode(answer), status_code=route.status, headers=headers)
+
+
+def render_problem(request: _Request, error: Exception) -> Response[bytes]:
+    token = request.scope.get("path_params", {}).get("token")
+    problem = problems.problem_of(error, token or bearer_token(request.headers))
+    headers = _ALWAYS | (error.headers or {} if isinstance(error, HTTPException) else {})
+    if problem.status == 401:
+        headers["www-authenticate"] = "Bearer"
+    if problem.status == 503:
+        headers["retry-after"] = "1"
+    content, media_type = encode(problem), problems.MEDIA_TYPE
+    if token and pages.is_wanted(request.headers):  # a person has followed a link
+        content, media_type = pages.refusal(problem), pages.MEDIA_TYPE
+        headers |= pages.HEADERS
+    return Response(content, status_code=problem.status, media_type=media_type, headers=headers)

@@ -1,0 +1,50 @@
+"""Named credentials. No answer holds a secret."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ....application.connections.kinds import KINDS
+from ....application.views.administration import Connection, Rotated
+from ....domain.values import JsonObject
+from ..call import Call
+from ..paging import Page, whole
+from ..routing import Routes
+
+routes = Routes("connections")
+
+# The library checks them, in words that never repeat a value.
+Settings = Annotated[
+    JsonObject,
+    Meta(extra_json_schema={"oneOf": [kind.model_json_schema() for kind in KINDS.values()]}),
+]
+
+
+@routes.get("/v1/connections", needs="connections.view")
+async def list_connections(call: Call) -> Page[Connection]:
+    """Connections, by name."""
+    return whole(await call.engine.connections.list())
+
+
+@routes.get("/v1/connections/{name}", needs="connections.view")
+async def get_connection(call: Call, name: str) -> Connection:
+    """A connection's kind, its hosts and the settings that are not secret."""
+    return await call.engine.connections.get(name)
+
+
+@routes.put("/v1/connections/{name}", needs="connections.manage")
+async def put_connection(call: Call, name: str, body: Settings) -> Connection:
+    """Make a connection, or replace the whole of it."""
+    return await call.engine.connections.put(name, body, command_id=call.command_id)
+
+
+@routes.delete("/v1/connections/{name}", needs="connections.manage")
+async def delete_connection(call: Call, name: str) -> Connection:
+    """Delete a connection."""
+    return await call.engine.connections.delete(name, command_id=call.command_id)
+
+
+@routes.post("/v1/rotations", needs="connections.manage")
+async def rotate_connections(call: Call) -> Rotated:
+    """Seal the tenant's connections again, under the newest secret key."""
+    return await call.engine.connections.rotate(command_id=call.command_id)
