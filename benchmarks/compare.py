@@ -6,6 +6,7 @@ or in a temporary folder. Exits 1 if a "must" is missed, and 2 if something coul
 
 import argparse
 import json
+import operator
 import runpy
 import statistics
 import subprocess
@@ -71,6 +72,17 @@ class Script:
 
 
 @dataclass(frozen=True)
+class Ratio:
+    """One of our own figures as a multiple of another, from the same run."""
+
+    of: Source
+    to: Source
+
+    def measure(self, bench: Bench, database: str) -> float:
+        return self.of.measure(bench, database) / self.to.measure(bench, database)
+
+
+@dataclass(frozen=True)
 class Import:
     statement: str
 
@@ -88,7 +100,7 @@ class Import:
 
 @dataclass(frozen=True)
 class Row:
-    """`must` and `aim` are times better than the best of `peer`, or with no peer, ceilings."""
+    """`must` and `aim` are times better than the best of `peer`, or with no peer, bounds."""
 
     title: str
     shown: str  # how to format a figure
@@ -211,6 +223,30 @@ ROWS = {
         for workload, inside in (("loop", ""), ("loop-signals", " with a signal wait"))
         for what in ("time", "bytes")
     },
+    "http": Row(
+        "10-step runs over HTTP, 32 in flight, against the library's rate",
+        "{:.2f}x",
+        "more",
+        Ratio(
+            Script("serving.py", "concurrent", "workflows_per_s"),
+            Script("ours.py", "concurrent", "workflows_per_s"),
+        ),
+        (),
+        must=0.5,
+        aim=0.5,
+    ),
+    **{
+        f"http-{what}": Row(
+            f"Time to {what} over HTTP, 1,000,000 runs stored to 10,000",
+            "{:.2f}x",
+            "less",
+            Script("serving.py", "stored", f"{what}_growth"),
+            (),
+            must=2,
+            aim=2,
+        )
+        for what in ("list", "view")
+    },
     "commits": Row(
         "Commits for N effects in a row",
         "N + {:g}",
@@ -251,7 +287,8 @@ def compare(row: Row, database: str, bench: Bench) -> list[str]:
         meets_must, meets_aim = ratio >= row.must, ratio >= row.aim
     else:
         cells = ["-", "-", show(row.must), show(row.aim)]
-        meets_must, meets_aim = ours <= row.must, ours <= row.aim
+        meets = operator.ge if row.better == "more" else operator.le
+        meets_must, meets_aim = meets(ours, row.must), meets(ours, row.aim)
     verdict = "meets aim" if meets_aim else "meets must" if meets_must else "MISSED"
     return [row.title, DATABASES.get(database, "-"), show(ours), *cells, verdict]
 

@@ -1,7 +1,7 @@
 """Views as JSON text, in exactly the shape of `View.to_dict()`.
 
 msgspec alone would write a failure's private fields and another format of time, and `to_dict`
-takes as long as a short run does. So each type is asked only once how it is to be written.
+takes half as long as a short run does. So each type is asked only once how it is to be written.
 """
 
 from collections.abc import Callable, Iterable

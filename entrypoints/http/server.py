@@ -1,5 +1,6 @@
 """Serving the API on uvicorn, with the engine on the server's own loop."""
 
+import gc
 import logging
 import signal
 import socket
@@ -67,4 +68,6 @@ async def serve(engine: AsyncEngine, listener: socket.socket, *, access_log: boo
         requests = logging.getLogger("uvicorn.access")
         requests.setLevel(logging.INFO)
         requests.addFilter(HideTokens())
-    await Server(create_app(engine), access_log=access_log).serve([listener])
+    server = Server(create_app(engine), access_log=access_log)
+    gc.freeze()  # or each full collection would walk all that was imported
+    await server.serve([listener])
