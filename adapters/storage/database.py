@@ -27,6 +27,13 @@ Statements = Callable[[sa.Connection], _T]
 
 MAX_TRANSACTIONS = 8
 _READERS = 3
+# A process that is frozen inside a transaction would hold up all the others.
+_NO_LOCK_WHEN_FROZEN = "SET idle_in_transaction_session_timeout = '5s'"
+# Every statement here is written for an index. Left to itself, PostgreSQL plans one that it meets
+# on a small table as a scan, and keeps that plan while the table grows.
+BY_INDEX = (
+    "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off"
+)
 _SQLITE_NOW = "(julianday('now') - 2440587.5) * 86400.0"
 _POSTGRES_NOW = "extract(epoch from statement_timestamp())::float8"
 
@@ -48,18 +55,15 @@ class Database:
 
     @cached_property
     def reading_engine(self) -> sa.Engine:
-        return self._configured(
-            sa.create_engine(self.url, isolation_level="AUTOCOMMIT", **self._pool)
-        )
+        engine = sa.create_engine(self.url, isolation_level="AUTOCOMMIT", **self._pool)
+        return self._configured(self._on_postgres(engine, BY_INDEX))
 
     @cached_property
     def writing_engine(self) -> sa.Engine:
         # Whatever the server's default: a writer that waited for a lock must see what it guarded.
         level = None if self.is_sqlite else "READ COMMITTED"
         engine = sa.create_engine(self.url, isolation_level=level, **self._pool)
-        if not self.is_sqlite:
-            sa.event.listen(engine, "connect", _hold_no_lock_when_stalled)
-        return self._for_writing(engine)
+        return self._for_writing(self._on_postgres(engine, f"{BY_INDEX}; {_NO_LOCK_WHEN_FROZEN}"))
 
     @cached_property
     def lending_engine(self) -> sa.Engine:
@@ -174,6 +178,15 @@ class Database:
             options["connect_args"] = {"timeout": BUSY_SECONDS, "check_same_thread": False}
         return options
 
+    def _on_postgres(self, engine: sa.Engine, setup: str) -> sa.Engine:
+        def set_up(driver: Any, _: object) -> None:
+            driver.execute(setup)
+            driver.commit()
+
+        if not self.is_sqlite:
+            sa.event.listen(engine, "connect", set_up)
+        return engine
+
     def _configured(self, engine: sa.Engine) -> sa.Engine:
         if self.is_sqlite:
             sa.event.listen(engine, "connect", make_durable)
@@ -183,9 +196,3 @@ class Database:
         if self.is_sqlite:
             begin_immediately(engine)
         return self._configured(engine)
-
-
-def _hold_no_lock_when_stalled(driver: Any, _: object) -> None:
-    """A process that is frozen inside a transaction would hold up all the others."""
-    driver.execute("SET idle_in_transaction_session_timeout = '5s'")
-    driver.commit()

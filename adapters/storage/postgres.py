@@ -11,14 +11,14 @@ import psycopg
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
-from .database import Database
+from .database import BY_INDEX, Database
 from .errors import translate
 from .tables import written_columns
 from .writes import BATCH_LOCK_TIMEOUT, WAKE_CHANNEL, Rows, guard_check, on_conflict
 
 log = logging.getLogger("enactor")
 
-_SETUP = "SET default_transaction_isolation = 'read committed'"
+_SETUP = f"SET default_transaction_isolation = 'read committed'; {BY_INDEX}"
 _WRITER_SETUP = f"{_SETUP}; SET {BATCH_LOCK_TIMEOUT}; SET plan_cache_mode = force_generic_plan"
 
 _QUICK_CONNECTIONS = 2
