@@ -1,7 +1,7 @@
 """The ASGI app."""
 
 from functools import cache, partial
-from typing import Any
+from typing import Any, Self
 
 from litestar import Litestar
 
@@ -42,6 +42,10 @@ class App:
             lambda message: on_loop(mount.loop, partial(send, message)),
         )
         return await on_loop(await self._engine_loop.get(), serve)
+
+    def __deepcopy__(self, _: object) -> Self:
+        """A Litestar host copies what is mounted in it, and there is only one engine."""
+        return self
 
     def drain(self) -> None:
         """End all streams and long polls, now and from now on, so that the server can stop."""

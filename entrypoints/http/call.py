@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import quote
 
-from ...domain.refusals import Denied
+from ...domain.refusals import Denied, Unauthenticated
 from ...domain.values import JsonObject
 from ..library.async_engine import AsyncEngine
 from . import access
@@ -50,6 +50,13 @@ class Call:
                 return
         if needs:
             self.engine.require(needs[0])
+
+    async def confirm(self, operation: str) -> None:
+        """For a request that lasts: the session that it came with may have ended or changed."""
+        before = self.engine.caller
+        await self.admit((operation,))
+        if (self.engine.caller.tenant, self.engine.caller.actor) != (before.tenant, before.actor):
+            raise Unauthenticated("this session now belongs to another tenant or actor")
 
     @property
     def command_id(self) -> str | None:

@@ -1,6 +1,7 @@
 """The OpenAPI document, drawn from the same signatures that parse the requests."""
 
 import inspect
+import json
 import re
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
@@ -48,11 +49,19 @@ def describe(routes: Sequence[Route], *, with_keys: bool) -> JsonObject:
             "securitySchemes": {"key": key} if with_keys else {},
         },
     }
-    # A generated client gets a class called `RunPage`, not `Page_Run_`.
-    named: JsonObject = msgspec.json.decode(
-        re.sub(rb"\bPage[_\[](\w+?)[_\]]\"", rb'\1Page"', msgspec.json.encode(document))
-    )
-    return named
+    return _for_generators(document)
+
+
+def _for_generators(document: JsonObject) -> JsonObject:
+    """So that a client gets a class called `RunPage`, not `Page_Run_`, and enums of text."""
+
+    def typed(part: JsonObject) -> JsonObject:
+        is_text = "enum" in part and all(isinstance(choice, str) for choice in part["enum"])
+        return part | {"type": "string"} if is_text else part
+
+    renamed = re.sub(r'\bPage[_\[](\w+?)[_\]]"', r'\1Page"', json.dumps(document))
+    result: JsonObject = json.loads(renamed, object_hook=typed)
+    return result
 
 
 class _Schemas:

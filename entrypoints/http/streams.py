@@ -53,13 +53,14 @@ class EventStream(ASGIResponse):
         quiet_seconds, admitted_at = call.service.keep_alive_seconds, time.monotonic()
         while True:
             messages = b"".join(_message(id=each.cursor, data=encode(each)) for each in page.events)
-            chunk = messages or _message(comment="keep-alive", data=None)
+            # With an id, so that a client that began at `latest` misses nothing on coming back.
+            chunk = messages or _message(comment="keep-alive", id=page.cursor, data=None)
             await send({"type": "http.response.body", "body": chunk, "more_body": True})
             if page.ended:
                 return page
             page = await self._read(after=page.cursor, wait=quiet_seconds)
-            if time.monotonic() - admitted_at >= quiet_seconds:  # a key may have been revoked
-                await call.admit(("runs.view",))
+            if time.monotonic() - admitted_at >= quiet_seconds:
+                await call.confirm("runs.view")
                 admitted_at = time.monotonic()
 
 

@@ -3,16 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 
+import httpx
+import pytest
 from api.serving import messages, ok, open_site, refused
 
-from support.graphs import line, set_, signal
+from support.graphs import line, node, set_, signal
 from support.waiting import until
 
 PARKS = line(it=signal(), then=set_(done=True))
 
 
 def is_event(message):
-    return "id" in message
+    return "id" in message and "data" in message
 
 
 def is_waiting(site, requests):
@@ -72,8 +74,16 @@ def test_a_stream_ends_when_its_client_goes_or_its_key_is_revoked(lone_api):
     assert (last["event"], last["data"]["status"]) == ("problem", 401)
 
 
+def test_a_claim_whose_client_has_gone_takes_nothing(lone_api):
+    with pytest.raises(httpx.ReadTimeout):
+        lone_api.post("/v1/remote/claims", json={"tasks": ["print"], "wait": 60}, timeout=0.1)
+    until(lambda: is_waiting(lone_api.site, 0))
+    run = lone_api.tell("/v1/runs", workflow=line(it=node("remote.task", {"task": "print"})))
+    assert lone_api.tell("/v1/remote/claims", tasks=["print"], wait=20)["run"] == run["id"]
+
+
 def test_draining_answers_every_long_poll_and_ends_every_stream(sqlite_url):
-    sleeper = line(it={"type": "wait.delay", "params": {"for": "1d"}})
+    sleeper = line(it=node("wait.delay", {"for": "1d"}))
     with open_site(sqlite_url) as site, ThreadPoolExecutor() as pool:
         api, quiet = site.tenant(), site.tenant()
         answers = [
@@ -85,7 +95,7 @@ def test_draining_answers_every_long_poll_and_ends_every_stream(sqlite_url):
         until(lambda: is_waiting(site, 4))
         site.app.drain()
         started, polled, claimed, streamed = (each.result() for each in answers)
-        assert ok(started)["status"] == "waiting"
-        assert (ok(polled)["events"], claimed.status_code) == ([], 204)
-        assert list(messages(streamed)) == [{"": "keep-alive"}]
+        assert [run["id"] for run in api.read("/v1/runs")["items"]] == [ok(started)["id"]]
+        assert (ok(polled)["events"], claimed.status_code) == ([], 503)
+        assert list(messages(streamed)) == [{"": "keep-alive", "id": ok(polled)["cursor"]}]
         assert site.anonymous.get("/readyz").status_code == 503

@@ -37,10 +37,7 @@ def in_fastapi(app):
 
 
 def in_litestar(app):
-    @litestar.asgi("/v1", is_mount=True, copy_scope=False)
-    async def mounted(scope: litestar.types.Scope, receive: object, send: object) -> None:
-        await app(scope, receive, send)
-
+    mounted = litestar.asgi("/v1", is_mount=True, copy_scope=False)(app)
     router = litestar.Router("/internal", route_handlers=[mounted])
     return litestar.Litestar([router], logging_config=None)
 
@@ -67,7 +64,9 @@ def with_middleware(host):
 def ann(request, tmp_path_factory):
     mount, kind, authenticate = request.param
     engine = kind(f"sqlite:///{tmp_path_factory.mktemp('host')}/enactor.db")
-    host = with_middleware(mount(create_app(engine, authenticate=authenticate)))
+    host = with_middleware(
+        mount(create_app(engine, authenticate=authenticate, keep_alive_seconds=0.05))
+    )
     with (
         engine if kind is Engine else nullcontext(),
         running(host, engine) as url,
@@ -97,6 +96,12 @@ def test_a_stream_follows_a_run(ann):
     with ann.stream("GET", f"/v1/runs/{run['id']}/stream") as stream:
         ok(ann.post(f"/v1/runs/{run['id']}/signals", json={"name": "go"}))
         assert list(messages(stream))[-1]["event"] == "end"
+
+
+def test_a_stream_ends_when_its_session_passes_to_another_tenant(ann, monkeypatch):
+    with ann.stream("GET", "/v1/feed/stream") as stream:
+        monkeypatch.setitem(PEOPLE, "ann", Caller("south", "ann", ("admin",)))
+        assert list(messages(stream))[-1]["data"]["status"] == 401
 
 
 def test_a_form_on_another_site_cannot_act(ann):

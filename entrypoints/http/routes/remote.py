@@ -3,6 +3,7 @@
 from ....application.views.remote import Assignment, Pulse
 from ....application.views.shapes import Amounts
 from ....domain.failures import FailureKind
+from ....domain.refusals import Unavailable
 from ....domain.values import Json
 from ...library.remote import Outcome
 from ..call import Call
@@ -41,9 +42,13 @@ class Report(Body):
 @routes.post("/v1/remote/claims", needs="remote.work", also={204: None})
 async def claim_work(call: Call, body: Claim) -> Assignment | None:
     """Take an attempt at one of these tasks, under a lease. With none to take, 204."""
-    return await call.patiently(
+    assignment = await call.patiently(
         lambda: call.engine.remote.claim(**body.fields(), command_id=call.command_id)
     )
+    if assignment is None and call.service.patience.ended:
+        # It may have been stored just as it was cut short, and then only a repeat can find it.
+        raise Unavailable("the server is stopping; repeat with the same Idempotency-Key")
+    return assignment
 
 
 @routes.post("/v1/remote/attempts/{attempt_id}/heartbeat", needs="remote.work")
