@@ -4,9 +4,9 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from litestar._parsers import parse_cookie_string
+from litestar.connection import ASGIConnection
 
 from ...domain.commands import Caller
 from ...domain.failures import Remedy
@@ -25,7 +25,8 @@ class Request:
 
     @property
     def cookies(self) -> Mapping[str, str]:
-        return parse_cookie_string(self.headers.get("cookie", ""))
+        ours: Any = {"headers": self.scope["headers"], "state": {}}  # Litestar writes in it
+        return ASGIConnection(ours).cookies
 
 
 Authenticate: TypeAlias = Callable[[Request], Caller | Awaitable[Caller | None] | None]

@@ -10,7 +10,7 @@ from ..library.async_engine import AsyncEngine
 from ..library.engine import Engine
 from .access import Authenticate
 from .call import Service
-from .handling import litestar_handler, render_problem
+from .handling import litestar_handlers, render_problem
 from .mounting import EngineLoop, Mount, Receive, Send, on_loop
 from .openapi import describe
 from .routes import ROUTES
@@ -22,7 +22,7 @@ class App:
     def __init__(self, service: Service, engine_loop: EngineLoop | None) -> None:
         self._service, self._engine_loop = service, engine_loop
         self.litestar = Litestar(
-            [litestar_handler(route, service) for route in ROUTES],
+            litestar_handlers(ROUTES, service),
             exception_handlers={Exception: render_problem},
             debug=False,
             logging_config=None,  # or it would change the host's root logger

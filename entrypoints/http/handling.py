@@ -1,11 +1,14 @@
 """The steps that every request takes: admit, parse, call, render."""
 
+from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
 from litestar.response.base import ASGIResponse
+from litestar.types import Method
 
 from ...domain.limits import MIB
 from ...domain.values import Json
@@ -25,7 +28,23 @@ _ALWAYS = {
 }
 
 
-def litestar_handler(route: Route, service: Service) -> HTTPRouteHandler:
+def litestar_handlers(routes: Sequence[Route], service: Service) -> list[HTTPRouteHandler]:
+    methods: dict[str, list[Method]] = {}
+    for route in routes:
+        methods.setdefault(route.pattern, ["OPTIONS"]).extend(route.methods)
+    return [*starmap(_options_handler, methods.items()), *(_handler(r, service) for r in routes)]
+
+
+def _options_handler(pattern: str, methods: list[Method]) -> HTTPRouteHandler:
+    """Litestar's own would name only the method that was registered first."""
+
+    async def handle() -> ASGIResponse:
+        return ASGIResponse(status_code=204, headers={"allow": ", ".join(methods)})
+
+    return HTTPRouteHandler(pattern, http_method="OPTIONS")(handle)
+
+
+def _handler(route: Route, service: Service) -> HTTPRouteHandler:
     async def handle(request: _Request) -> ASGIResponse:
         call = Call(service, request.scope["state"]["mount"], request.headers, request.receive)
         if route.needs is not None:
@@ -37,10 +56,9 @@ def litestar_handler(route: Route, service: Service) -> HTTPRouteHandler:
             arguments["body"] = route.read_body(await _written_body(route, call, arguments))
         return _render(route, call, await route.handler(call, **arguments))
 
-    answers_head = route.method == "GET" and route.needs is None
     return HTTPRouteHandler(
-        route.path.replace("}", ":str}"),
-        http_method=["GET", "HEAD"] if answers_head else route.method,
+        route.pattern,
+        http_method=route.methods,
         name=route.name,
         status_code=200,  # each response has its own
         opt={"route": route},

@@ -61,6 +61,16 @@ class Route:
         return self.handler.__name__
 
     @property
+    def pattern(self) -> str:
+        """The path as Litestar writes it."""
+        return self.path.replace("}", ":str}")
+
+    @property
+    def methods(self) -> list[Method]:
+        """Mail scanners and load balancers send HEAD, and neither has a key."""
+        return ["GET", "HEAD"] if self.method == "GET" and self.needs is None else [self.method]
+
+    @property
     def is_hook(self) -> bool:
         """Whether its path holds a token, which is then all the authority there is."""
         return "token" in self.path_names

@@ -14,7 +14,7 @@ MISSING = "0" * 32
 
 def routes_of(site):
     handlers = (each for route in site.app.litestar.routes for each in route.route_handlers)
-    # Litestar adds only OPTIONS, which names a path's methods.
+    # OPTIONS only names a path's methods.
     return [each.opt["route"] for each in handlers if each.http_methods != {"OPTIONS"}]
 
 

@@ -134,7 +134,8 @@ def test_a_text_is_never_taken_for_the_path_of_a_file(api, tmp_path):
 def test_a_wrong_route_or_method_is_a_problem_too(api):
     refused(api.get("/v1/nothing"), 404, "missing_input")
     refused(answer := api.delete("/v1/runs"), 405)
-    assert {"GET", "POST"} <= {*answer.headers["allow"].split(", ")}
+    for each in (answer, api.options("/v1/runs")):
+        assert {*each.headers["allow"].split(", ")} == {"GET", "POST", "OPTIONS"}
 
 
 def test_a_problem_never_echoes_the_key(api):
