@@ -1,7 +1,7 @@
 """The ASGI app."""
 
 from functools import cache, partial
-from typing import Any
+from typing import Any, Self
 
 from litestar import Litestar
 
@@ -10,7 +10,7 @@ from ..library.async_engine import AsyncEngine
 from ..library.engine import Engine
 from .access import Authenticate
 from .call import Service
-from .handling import litestar_handler, render_problem
+from .handling import litestar_handlers, render_problem
 from .mounting import EngineLoop, Mount, Receive, Send, on_loop
 from .openapi import describe
 from .routes import ROUTES
@@ -22,7 +22,7 @@ class App:
     def __init__(self, service: Service, engine_loop: EngineLoop | None) -> None:
         self._service, self._engine_loop = service, engine_loop
         self.litestar = Litestar(
-            [litestar_handler(route, service) for route in ROUTES],
+            litestar_handlers(ROUTES, service),
             exception_handlers={Exception: render_problem},
             debug=False,
             logging_config=None,  # or it would change the host's root logger
@@ -42,6 +42,10 @@ class App:
             lambda message: on_loop(mount.loop, partial(send, message)),
         )
         return await on_loop(await self._engine_loop.get(), serve)
+
+    def __deepcopy__(self, _: object) -> Self:
+        """A Litestar host copies what is mounted in it, and there is only one engine."""
+        return self
 
     def drain(self) -> None:
         """End all streams and long polls, now and from now on, so that the server can stop."""
