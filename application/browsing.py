@@ -14,7 +14,7 @@ from .core import Core
 from .nodes.contract import Descriptor
 from .projections import definition_row
 from .views import definitions as views
-from .views.shapes import instant
+from .views.base import instant
 
 Edition = int | Literal["draft"] | None
 

@@ -15,7 +15,8 @@ from .core import Core
 from .executions import looking_at
 from .pipeline import Ticket
 from .sending import AnswersWithSummary, send
-from .views.shapes import Link, RunSummary, instant
+from .views.base import instant
+from .views.shapes import Link, RunSummary
 from .waits import run_of_token
 
 

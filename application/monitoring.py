@@ -15,7 +15,7 @@ from ..domain.usage import in_units
 from .core import Core
 from .ports import QueueCount
 from .views.administration import Health, QueueStats, Stats, UsageReport
-from .views.shapes import instant
+from .views.base import instant
 
 log = logging.getLogger("enactor")
 

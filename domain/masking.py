@@ -14,6 +14,7 @@ from operator import is_
 from typing import Any, TypeVar
 
 from .messages import TOKEN_PREFIX
+from .values import Json
 
 MASK = "[hidden]"
 
@@ -82,6 +83,17 @@ class Mask(Rewriter):
 
     def __init__(self, concealed: Container[str]) -> None:
         self._concealed = concealed
+
+    def copy(self, value: Json) -> Json:
+        """Mask and copy an admitted value in one pass."""
+        if type(value) is dict:
+            return {
+                self._change(name): MASK if name.lower() == self._hides else self.copy(member)
+                for name, member in value.items()
+            }
+        if type(value) is list:
+            return [self.copy(member) for member in value]
+        return self._change(value) if type(value) is str else value
 
     def _change(self, text: str) -> str:
         if TOKEN_PREFIX in text:

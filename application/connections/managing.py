@@ -1,11 +1,12 @@
 """Use cases: adding, showing and removing connections, and sealing them under a new key."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from ...domain.access import Purpose
 from ...domain.commands import Caller, check_identifier
-from ...domain.refusals import NotFound, unknown
+from ...domain.refusals import InvalidInput, NotFound, unknown
 from ...domain.values import Json
 from ..commit import Commit, ConnectionKey, ConnectionRow
 from ..core import Core
@@ -13,6 +14,7 @@ from ..pipeline import Ticket
 from ..views.administration import Connection, Rotated, connection_view
 from .kinds import Settings, read_settings
 
+_NAME = re.compile(r"\w[\w.-]{0,99}")
 _VIEW, _MANAGE = Purpose("connections.view"), Purpose("connections.manage")
 
 
@@ -27,9 +29,11 @@ class PutConnection:
 
     @classmethod
     def of(cls, core: Core, name: str, written: object) -> "PutConnection":
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise InvalidInput("a connection's name is up to 100 letters, digits, _, . and -")
         settings = read_settings(written)
         digest = core.ports.secrets.vault.digest(json.dumps(settings.revealed()))
-        return cls(check_identifier(name, "a connection's name"), settings, digest)
+        return cls(name, settings, digest)
 
     def content(self) -> Json:
         return ["put_connection", self.name, self.digest]

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from ...domain.values import JsonObject, copy
 from ..commit import ConnectionRow, KeyRow
-from .shapes import Amounts, View, instant
+from .base import View, instant
+from .shapes import Amounts
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from ...domain.failures import Remedy
 from ...domain.refusals import Problem
 from ...domain.values import JsonObject
 from ..commit import DefinitionRow
-from .shapes import View, instant
+from .base import View, instant
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from ...domain.masking import masked
 from ...domain.usage import in_units
 from ...domain.values import Json, JsonObject
 from ..ports import Entry
-from .shapes import View, instant
+from .base import View, instant
 
 _TIMES = ("at", "created_at", "deadline", "again_at", "settles_at", "expires_at")
 _OF_NO_USE_TO_READERS = ("concealed", "tokens", "links", "size_bytes", "listens_since", "stamp")

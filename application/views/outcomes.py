@@ -12,7 +12,8 @@ from ...domain.outcome import Outcome
 from ...domain.values import Json, copy
 from ..nodes.catalog import Catalog
 from ..nodes.station import params_template
-from .shapes import EvidenceView, UnknownOutcome, instant
+from .base import instant
+from .shapes import EvidenceView, UnknownOutcome
 
 
 class DoubtViews:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...domain.definition.node_types import Effect
 from ...domain.values import Json, JsonObject
-from .shapes import View
+from .base import View
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,20 +6,11 @@ from itertools import islice
 from ...domain.execution.state import Execution
 from ...domain.masking import Mask
 from ...domain.usage import in_units
-from ...domain.values import copy
 from ..commit import RunRow
 from ..projections import wait_row
+from .base import Deferred, instant
 from .outcomes import DoubtViews
-from .shapes import (
-    ChildView,
-    Deferred,
-    HaltView,
-    Run,
-    RunSummary,
-    VisitView,
-    Withdrawal,
-    instant,
-)
+from .shapes import ChildView, HaltView, Run, RunSummary, VisitView, Withdrawal
 from .visits import SHOWN_PASSES, shown_scopes, visit_views
 from .waits import wait_view
 
@@ -44,15 +35,15 @@ def run_view(
     else:
         visits = () if brief and not at_rest else visit_views(execution, scopes, full)
     halt = execution.cancellation or execution.pause or execution.withdrawal
-    hide = Mask(execution.concealed)
+    hide, error = Mask(execution.concealed), execution.error
     due_at = None if execution.ending or execution.paused else execution.next_expiry
     return Run(
         id=charter.id,
         workflow=charter.workflow,
         revision=charter.revision,
         status=execution.status,
-        output=hide([copy(execution.items[number].data) for number in execution.output]),
-        error=hide(execution.error),
+        output=[hide.copy(execution.items[number].data) for number in execution.output],
+        error=error and hide(error),
         incomplete=execution.incomplete,
         at_rest=at_rest,
         unknown=[doubts.of(attempt) for attempt in execution.unknown] if doubts else [],
@@ -60,7 +51,7 @@ def run_view(
         queue=charter.queue,
         priority=charter.priority,
         position=None,
-        waits=hide([wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)]),
+        waits=[hide(wait_view(wait_row(execution, n))) for n in islice(execution.open_waits, most)],
         due_at=None if due_at is None else instant(due_at),
         halt=HaltView(halt.by, hide(halt.reason), instant(halt.at)) if halt else None,
         missing_actions=list(missing),
@@ -71,7 +62,7 @@ def run_view(
         actor=charter.actor,
         authority=None if execution.withdrawal else (execution.lender or charter).actor,
         usage=in_units(execution.usage) if execution.usage else {},
-        subject=hide(copy(charter.subject)),
+        subject=hide.copy(charter.subject),
         created_at=instant(charter.created_at),
         finished_at=None if execution.finished_at is None else instant(execution.finished_at),
         visits=visits,

@@ -1,26 +1,30 @@
 """A glimpse of a node's output that stays small however large the output is."""
 
 import json
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from ...domain.items import Item
-from ...domain.masking import masked
+from ...domain.masking import Mask
 from ...domain.values import Json, JsonObject, copy
 
 SAMPLE_ITEMS = 3
 SAMPLE_BYTES = 8_000
 _PREVIEW_CHARACTERS = 200
+_MOST_ESCAPED = 6  # how many times as long a value can be once it is written as JSON
 
 
-def sample_of(items: Sequence[Item], concealed: Container[str]) -> tuple[list[JsonObject], bool]:
+def sample_of(items: Sequence[Item], hide: Mask) -> tuple[list[JsonObject], bool]:
     """The sample, and whether anything was left out of it."""
+    first = items[:SAMPLE_ITEMS]
+    if _MOST_ESCAPED * sum([item.size_bytes for item in first]) <= SAMPLE_BYTES:
+        return [hide.copy(item.data) for item in first], len(items) > SAMPLE_ITEMS
     sample: list[JsonObject] = []
     room = SAMPLE_BYTES
-    for item in items[:SAMPLE_ITEMS]:
+    for item in first:
         room -= item.size_bytes if item.size_bytes > 4 * room else _size(item.data)
         if room < 0:
-            return sample or [_abridged(masked(item.data, concealed))], True  # before it is cut
-        sample.append(copy(item.data))
+            return sample or [_abridged(hide(item.data))], True  # before it is cut
+        sample.append(hide.copy(item.data))
     return sample, len(items) > SAMPLE_ITEMS
 
 

@@ -1,19 +1,19 @@
 """The views themselves: plain frozen values."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, is_dataclass
-from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar, overload
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
 from ...domain.definition.node_types import Effect
 from ...domain.execution.kin import Ancestor
 from ...domain.execution.state import Status
 from ...domain.execution.visit import SkipReason
 from ...domain.failures import Failure
+from ...domain.frozen import frozen
 from ...domain.outcome import Verdict
 from ...domain.values import Json, JsonObject
-
-_T = TypeVar("_T")
+from .base import View
 
 Amounts = dict[str, int | float]  # by unit
 
@@ -30,62 +30,6 @@ VisitStatus = Literal[
 ]
 
 
-class View:
-    __slots__ = ()
-
-    def to_dict(self) -> JsonObject:
-        """The same as JSON values, with times in ISO 8601."""
-        result: JsonObject = as_json(self)
-        return result
-
-
-def as_json(value: Any) -> Json:
-    if isinstance(value, Failure):
-        return value.to_dict()
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if is_dataclass(value):
-        return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, list | Deferred):
-        return [as_json(member) for member in value]
-    return value
-
-
-def instant(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
-
-
-class Deferred(Sequence[_T]):
-    """A list that is built when first read, since most callers look only at status and output."""
-
-    def __init__(self, build: Callable[[], list[_T]]) -> None:
-        self._content: Callable[[], list[_T]] | list[_T] = build
-
-    def _list(self) -> list[_T]:
-        if callable(self._content):
-            self._content = self._content()
-        return self._content
-
-    @overload
-    def __getitem__(self, index: int) -> _T: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[_T]: ...
-    def __getitem__(self, index: int | slice) -> _T | list[_T]:
-        return self._list()[index]
-
-    def __len__(self) -> int:
-        return len(self._list())
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, list | Deferred) and self._list() == list(other)
-
-    def __repr__(self) -> str:
-        return repr(self._list())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (self._list(),)
-
-
 @dataclass(frozen=True, slots=True)
 class EvidenceView(View):
     source: str
@@ -95,7 +39,7 @@ class EvidenceView(View):
     at: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AttemptView(View):
     id: int
     node: str
@@ -129,7 +73,7 @@ class VerdictView(View):
     predicates: list[PredicateView]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class VisitView(View):
     id: int
     node: str

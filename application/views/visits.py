@@ -8,20 +8,14 @@ from ...domain.attempt import Attempt
 from ...domain.execution.state import Execution
 from ...domain.execution.visit import Skip, Unit, Visit
 from ...domain.failures import Failure
-from ...domain.masking import masked
+from ...domain.masking import Mask
 from ...domain.usage import in_units
-from ...domain.values import JsonObject, copy
+from ...domain.values import JsonObject
 from ...domain.waitpoint import RETRIES
+from .base import instant
 from .outcomes import evidence_views
 from .sample import sample_of
-from .shapes import (
-    AttemptView,
-    PredicateView,
-    VerdictView,
-    VisitStatus,
-    VisitView,
-    instant,
-)
+from .shapes import AttemptView, PredicateView, VerdictView, VisitStatus, VisitView
 
 # Without `full`, a visit shows this many verdicts and attempts, and any that need a second look.
 SHOWN = 20
@@ -43,11 +37,12 @@ def shown_scopes(execution: Execution) -> set[int] | None:
 def visit_views(execution: Execution, scopes: set[int] | None, full: bool) -> list[VisitView]:
     """Without `full` it costs the same however long the run is, so a run can be followed."""
     visits: Iterable[Visit] = execution.visits.values()
+    hide = Mask(execution.concealed)
     if scopes is not None:
         numbers = (n for scope in scopes for n in execution.scopes[scope].visits.values())
         visits = (execution.visits[number] for number in sorted(numbers))
     return [
-        masked(_visit_view(execution, visit, full), execution.concealed)
+        _visit_view(execution, visit, full, hide)
         for visit in visits
         # A node that was passed over and then ran after all is not worth showing twice.
         if not visit.skip or execution.scopes[visit.scope].visits.get(visit.node) == visit.id
@@ -55,14 +50,14 @@ def visit_views(execution: Execution, scopes: set[int] | None, full: bool) -> li
 
 
 def attempt_views(execution: Execution) -> list[AttemptView]:
-    views = [_attempt_view(execution, each, True) for each in execution.attempts.values()]
-    return masked(views, execution.concealed)
+    hide = Mask(execution.concealed)
+    return [_attempt_view(execution, each, True, hide) for each in execution.attempts.values()]
 
 
-def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
+def _visit_view(execution: Execution, visit: Visit, full: bool, hide: Mask) -> VisitView:
     emitted = sorted(visit.emitted if full else visit.emitted[:SHOWN], key=itemgetter(0))
     first = [execution.items[number] for _, _, number in emitted[:4]]
-    sample, sample_cut = sample_of(first, execution.concealed)
+    sample, sample_cut = sample_of(first, hide)
     troubled = [visit.units[number] for number in visit.troubled]
     failures, error = _failures(visit, troubled)
     waits = [execution.waitpoints[u.waitpoint] for u in troubled if u.waitpoint is not None]
@@ -72,15 +67,16 @@ def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
     attempts = visit.attempts if full else sorted({*visit.attempts[-SHOWN:], *notable})
     outputs: dict[str, list[JsonObject]] = {}
     for _, output, number in emitted if full else ():
-        outputs.setdefault(output, []).append(copy(execution.items[number].data))
+        outputs.setdefault(output, []).append(hide.copy(execution.items[number].data))
+    message = _in_words(execution, visit, visit.skip) if visit.skip else visit.message
     return VisitView(
         id=visit.id,
         node=visit.node,
         path=execution.path_of(execution.scopes[visit.scope]),
         status=_status(execution, visit, failures, troubled),
         skip_reason=visit.skip.reason if visit.skip else None,
-        message=_in_words(execution, visit, visit.skip) if visit.skip else visit.message,
-        error=error,
+        message=message and hide(message),
+        error=error and hide(error),
         started_at=instant(visit.started_at),
         duration_seconds=_elapsed(visit.started_at, visit.finished_at),
         retry_at=instant(min(retries)) if retries else None,
@@ -89,18 +85,20 @@ def _visit_view(execution: Execution, visit: Visit, full: bool) -> VisitView:
         counts={output: len(items) for output, items in visit.outputs.items()},
         incomplete=visit.dropped or any(each.incomplete for each in visit.remarks),
         asserted=visit.asserted or any(known.asserted for known in doubts.values()),
-        verdicts=_verdicts(visit, None if full else SHOWN),
+        verdicts=_verdicts(visit, None if full else SHOWN) if visit.remarks else [],
         attempt_count=len(visit.attempts),
-        attempts=[_attempt_view(execution, execution.attempts[n], full) for n in attempts],
+        attempts=[_attempt_view(execution, execution.attempts[n], full, hide) for n in attempts],
         sample=sample,
         sample_cut=sample_cut,
-        inputs=[copy(execution.items[n].data) for n in visit.inputs] if full else None,
+        inputs=[hide.copy(execution.items[n].data) for n in visit.inputs] if full else None,
         outputs=outputs if full else None,
     )
 
 
 def _failures(visit: Visit, troubled: list[Unit]) -> tuple[int, Failure | None]:
     """How many items are known to have failed for good, and the failure to show."""
+    if not (visit.let_go or troubled):
+        return 0, visit.failure or visit.spoiled
     let_go = visit.let_go or {}
     final: list[Failure] = []
     passing: list[Failure] = []
@@ -160,9 +158,9 @@ def _verdicts(visit: Visit, most: int | None) -> list[VerdictView]:
     ]
 
 
-def _attempt_view(execution: Execution, attempt: Attempt, full: bool) -> AttemptView:
+def _attempt_view(execution: Execution, attempt: Attempt, full: bool, hide: Mask) -> AttemptView:
     known, visit = execution.outcomes.get(attempt.id), execution.visits[attempt.visit]
-    transcript = masked(attempt.transcript, execution.concealed) if attempt.claimant else None
+    transcript = hide(attempt.transcript) if attempt.claimant else None
     return AttemptView(
         id=attempt.id,
         node=visit.node,
@@ -174,11 +172,11 @@ def _attempt_view(execution: Execution, attempt: Attempt, full: bool) -> Attempt
         started_at=instant(attempt.started_at),
         duration_seconds=_elapsed(attempt.started_at, attempt.ended_at),
         outcome=known.verdict if known else None,
-        error=known.failure if known else None,
+        error=hide(known.failure) if known and known.failure else None,
         failed_items=known.failed_items if known else 0,
         asserted=bool(known and known.asserted),
         contradicted=bool(known and known.contradicted),
-        evidence=evidence_views(known),
+        evidence=hide(evidence_views(known)) if known and known.evidence else [],
         usage=in_units(attempt.usage) if attempt.usage else {},
         transcript=transcript and (transcript if full else transcript[-_SHOWN_CHARACTERS:]),
     )

@@ -5,7 +5,8 @@ from ...domain.masking import masked
 from ...domain.poll import Vote
 from ...domain.values import copy
 from ..commit import WaitRow
-from .shapes import Decision, Wait, instant
+from .base import instant
+from .shapes import Decision, Wait
 
 
 def wait_view(row: WaitRow) -> Wait:

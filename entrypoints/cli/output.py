@@ -13,7 +13,8 @@ from rich.console import Console, RenderableType
 from rich.live import Live
 
 from ...application.executions import PATIENCE_SECONDS
-from ...application.views.shapes import Run, as_json
+from ...application.views.base import as_json
+from ...application.views.shapes import Run
 from ...domain.refusals import EnactorError, InvalidDefinition
 from ..library.engine import Engine
 from .render import describe_run, draw_run, printable

@@ -10,7 +10,6 @@ import typer
 
 from ...domain.refusals import Unavailable
 from ..library.async_engine import AsyncEngine
-from ..library.engine import Engine
 from ..worker.logs import log_to_stderr
 from ..worker.replica import replica
 from .output import answering
@@ -42,7 +41,7 @@ def serve(
         from ..http import server
 
         hosts = import_engine(app) if app else None
-        engine = _for_our_loop(replica(hosts, db=db, worker=not no_worker, redis=redis))
+        engine = replica(AsyncEngine, hosts, db=db, worker=not no_worker, redis=redis)
         log_to_stderr()
 
         async def run() -> None:
@@ -57,13 +56,6 @@ def serve(
         runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
         with server.listen(host, port) as listener, runner:
             runner.run(run())
-
-
-def _for_our_loop(blocking: Engine) -> AsyncEngine:
-    options = blocking.settings.model_dump()
-    engine = AsyncEngine(options.pop("db"), **options)
-    engine.take_after(blocking)
-    return engine
 
 
 def _how_to_get_a_key(tenant: str, db: str | None, app: str | None) -> str:

@@ -54,7 +54,7 @@ class Looking:
         logging.getLogger("enactor.runs").setLevel(logging.ERROR)  # the command itself says as much
         host = import_engine(self.app) if self.app else None
         # A run that is driven here is driven whatever its queue.
-        engine = replica(host, db=self.db, worker=self.worker, queues=())
+        engine = replica(Engine, host, db=self.db, worker=self.worker, queues=())
         return engine.acting_as(tenant=self.tenant, actor=self.actor)
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..library.engine import Engine
+from ..worker.collector import tune_collector
 from ..worker.logs import log_to_stderr
 from ..worker.replica import replica
 from ..worker.service import Service
@@ -27,8 +29,11 @@ def worker(app: App = None, db: Db = None, queues: Queues = None, redis: Redis =
     """Drive runs until SIGTERM or Ctrl-C, then let attempts finish and hand the rest over."""
     with answering(wants_json=False):
         host = import_engine(app) if app else None
-        service = Service(replica(host, db=db, worker=True, queues=queues or None, redis=redis))
+        service = Service(
+            replica(Engine, host, db=db, worker=True, queues=queues or None, redis=redis)
+        )
         log_to_stderr()
+        tune_collector()
         _stop_on_signal(service)
         service.start()
         service.join()

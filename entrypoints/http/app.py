@@ -8,10 +8,11 @@ from litestar import Litestar
 from ...domain.limits import MIB
 from ..library.async_engine import AsyncEngine
 from ..library.engine import Engine
+from ..library.loop_thread import LoopThread
 from .access import Authenticate
 from .call import Service
 from .handling import litestar_handlers, render_problem
-from .mounting import EngineLoop, Mount, Receive, Send, on_loop
+from .mounting import Mount, Receive, Send, on_loop
 from .openapi import describe
 from .routes import ROUTES
 
@@ -19,8 +20,8 @@ from .routes import ROUTES
 class App:
     """Every request is handled on the engine's loop, and talks to the client on the server's."""
 
-    def __init__(self, service: Service, engine_loop: EngineLoop | None) -> None:
-        self._service, self._engine_loop = service, engine_loop
+    def __init__(self, service: Service, engine_thread: LoopThread | None) -> None:
+        self._service, self._engine_thread = service, engine_thread
         self.litestar = Litestar(
             litestar_handlers(ROUTES, service),
             exception_handlers={Exception: render_problem},
@@ -33,7 +34,7 @@ class App:
         if scope["type"] == "lifespan":
             return await self._serve(scope, receive, send)
         mount = Mount.of(scope)
-        if self._engine_loop is None:
+        if self._engine_thread is None:
             return await self._serve(mount.inner_scope(), receive, send)
         serve = partial(
             self._serve,
@@ -41,7 +42,7 @@ class App:
             partial(on_loop, mount.loop, receive),
             lambda message: on_loop(mount.loop, partial(send, message)),
         )
-        return await on_loop(await self._engine_loop.get(), serve)
+        return await on_loop(self._engine_thread.loop, serve)
 
     def __deepcopy__(self, _: object) -> Self:
         """A Litestar host copies what is mounted in it, and there is only one engine."""
@@ -69,4 +70,4 @@ def create_app(
     target = engine._target if isinstance(engine, Engine) else engine
     description = cache(partial(describe, ROUTES, with_keys=authenticate is None))
     service = Service(target, authenticate, max_body_bytes, keep_alive_seconds, description)
-    return App(service, EngineLoop(engine) if isinstance(engine, Engine) else None)
+    return App(service, engine._thread if isinstance(engine, Engine) else None)

@@ -8,8 +8,6 @@ from urllib.parse import quote, unquote
 
 from litestar.utils import normalize_path
 
-from ..library.engine import Engine
-
 _T = TypeVar("_T")
 
 # As loose as the frameworks' own types, so that each of them accepts the app.
@@ -59,20 +57,3 @@ async def on_loop(loop: asyncio.AbstractEventLoop, work: Callable[[], Awaitable[
         return await work()
 
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(run(), loop))
-
-
-class EngineLoop:
-    """The loop that a blocking engine's core lives on. Closing the engine ends it."""
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._loop: asyncio.AbstractEventLoop | None = None
-
-    async def get(self) -> asyncio.AbstractEventLoop:
-        if self._loop is None or not self._loop.is_running():
-            self._loop = await asyncio.to_thread(self._engine._thread.call, _running_loop)
-        return self._loop
-
-
-async def _running_loop() -> asyncio.AbstractEventLoop:
-    return asyncio.get_running_loop()

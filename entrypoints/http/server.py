@@ -1,6 +1,5 @@
 """Serving the API on uvicorn, with the engine on the server's own loop."""
 
-import gc
 import logging
 import signal
 import socket
@@ -10,6 +9,7 @@ import uvicorn
 
 from ...domain.refusals import Unavailable
 from ..library.async_engine import AsyncEngine
+from ..worker.collector import tune_collector
 from .app import App, create_app
 from .logs import HideTokens
 
@@ -69,5 +69,5 @@ async def serve(engine: AsyncEngine, listener: socket.socket, *, access_log: boo
         requests.setLevel(logging.INFO)
         requests.addFilter(HideTokens())
     server = Server(create_app(engine), access_log=access_log)
-    gc.freeze()  # or each full collection would walk all that was imported
+    tune_collector()
     await server.serve([listener])

@@ -6,13 +6,7 @@ from ...application import links, waits
 from ...application.ports import RunFilter
 from ...application.reconciliation import ListOutcomes
 from ...application.sending import admit_reason
-from ...application.views.shapes import (
-    Link,
-    Released,
-    RunSummary,
-    UnknownOutcome,
-    Wait,
-)
+from ...application.views.shapes import Link, Released, RunSummary, UnknownOutcome, Wait
 from ...application.waits import Payload
 from ...domain.commands import fingerprint
 from ...domain.waitpoint import WaitKind

@@ -33,12 +33,6 @@ class LoopThread:
         """Run a coroutine on the loop and wait, doing meanwhile what it hands back to do here."""
         if self.is_current:
             raise RuntimeError("a blocking Engine cannot be called from its own async handlers")
-        if self._running is not None and self._process != os.getpid():
-            # The loop's thread stayed behind in the parent, which also still uses the connections.
-            raise RuntimeError(
-                "this Engine was in use when the process forked;"
-                " close() it before the fork, or create it afterwards"
-            )
         mail: _Mail = SimpleQueue()
         tasks: list[asyncio.Task[_T]] = []
 
@@ -60,6 +54,12 @@ class LoopThread:
         result: _T = received.result()
         return result
 
+    @property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        """For a caller that must not block. It is started if need be, and ends with `stop`."""
+        with self._lock:
+            return self._loop()
+
     def stop(self) -> None:
         with self._lock:
             running, self._running = self._running, None
@@ -68,6 +68,12 @@ class LoopThread:
             running[1].join()
 
     def _loop(self) -> asyncio.AbstractEventLoop:
+        if self._running is not None and self._process != os.getpid():
+            # The loop's thread stayed behind in the parent, which also still uses the connections.
+            raise RuntimeError(
+                "this Engine was in use when the process forked;"
+                " close() it before the fork, or create it afterwards"
+            )
         if self._running is None:
             loop = asyncio.SelectorEventLoop()  # psycopg needs this kind, also on Windows
             thread = threading.Thread(target=_serve, args=[loop], name="enactor", daemon=True)

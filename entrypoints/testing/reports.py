@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...application.views.shapes import View
+from ...application.views.base import View
 from ...domain.definition import node_types
 from ...domain.values import JsonObject
 

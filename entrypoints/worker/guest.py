@@ -5,6 +5,7 @@ from typing import Any
 
 from ...adapters.dispatch import needing_the_extra
 from ..library.base import EngineBase
+from ..library.engine import Engine
 from .replica import replica
 from .service import Service
 
@@ -17,4 +18,4 @@ def install(engine: EngineBase, broker: Any = None, *, queues: Sequence[str] | N
     with needing_the_extra():
         from ...adapters.dispatch.hosting import Hosting
 
-    Hosting(lambda: Service(replica(engine, worker=True, queues=queues))).add_to(broker)
+    Hosting(lambda: Service(replica(Engine, engine, worker=True, queues=queues))).add_to(broker)

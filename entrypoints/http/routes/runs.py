@@ -5,13 +5,7 @@ from operator import attrgetter
 from typing import Literal
 from uuid import uuid4
 
-from ....application.views.shapes import (
-    AttemptView,
-    Run,
-    RunSummary,
-    Stopped,
-    UnknownOutcome,
-)
+from ....application.views.shapes import AttemptView, Run, RunSummary, Stopped, UnknownOutcome
 from ....domain.execution.state import Status
 from ....domain.execution.visit import Ruling
 from ....domain.values import Json, JsonObject
