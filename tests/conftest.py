@@ -7,6 +7,7 @@ from enactor import Engine
 from enactor.testing import Rehearsal
 from support import redis
 from support.postgres import HOW_TO_INSTALL, PostgresServer, find_programs
+from support.web import WebServer
 
 
 @pytest.fixture(autouse=True)
@@ -83,6 +84,19 @@ def lone_engine(sqlite_url):
     """A running engine on SQLite alone, for what does not depend on the database."""
     with Engine(sqlite_url, grace=2) as engine:
         yield engine
+
+
+@pytest.fixture
+def server():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def other():
+    """A second origin."""
+    with WebServer() as server:
+        yield server
 
 
 @pytest.fixture

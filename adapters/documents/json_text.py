@@ -42,7 +42,8 @@ def _skip_gap(text: str, position: int) -> int:
 
 def _in_words(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 2]
-    if before.endswith(",") and after[:1] in ("}", "]"):
+    # Python 3.13 names it, and points at the comma; older ones point at the bracket.
+    if "trailing comma" in error.msg or (before.endswith(",") and after[:1] in ("}", "]")):
         return "remove the comma before the closing bracket"
     if after == "``":
         return FENCED

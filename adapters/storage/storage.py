@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from ...application.ports import Dispatcher
-from ..dispatch import needing_the_extra
+from ..runtime.extras import needing
 from .database import Database
 from .directory import SqlDirectory
 from .doorbell import Doorbell
@@ -45,7 +45,7 @@ class Storage:
     def _choose_dispatcher(self, redis_url: str | None) -> Ring | None:
         """Gives what a write must call to wake workers, unless the database does that itself."""
         if redis_url:
-            with needing_the_extra():
+            with needing("dramatiq"):
                 from ..dispatch.dispatcher import DramatiqDispatcher
 
             dramatiq = DramatiqDispatcher(redis_url, partial(identify, self.database))

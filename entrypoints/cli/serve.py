@@ -3,12 +3,11 @@
 import asyncio
 import re
 import shlex
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from ...domain.refusals import Unavailable
+from ...adapters.runtime.extras import needing
 from ..library.async_engine import AsyncEngine
 from ..worker.logs import log_to_stderr
 from ..worker.replica import replica
@@ -16,7 +15,6 @@ from .output import answering
 from .session import App, Db, import_engine
 from .worker import Redis
 
-_EXTRA = ("litestar", "uvicorn", "prometheus_client")
 _PASSWORD = re.compile(r"://[^/]*:.*@|password=")
 
 Port = Annotated[int, typer.Option(metavar="N", min=0, max=65_535, help="0 takes any free one.")]
@@ -36,9 +34,8 @@ def serve(
 ) -> None:
     """Serve the HTTP API, with a worker, until SIGTERM or Ctrl-C."""
     with answering(wants_json=False):
-        if not all(map(find_spec, _EXTRA)):
-            raise Unavailable("serving needs an extra: pip install 'enactor[http]'")
-        from ..http import server
+        with needing("http"):
+            from ..http import server
 
         hosts = import_engine(app) if app else None
         engine = replica(AsyncEngine, hosts, db=db, worker=not no_worker, redis=redis)

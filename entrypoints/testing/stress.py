@@ -1,9 +1,9 @@
 """Putting a workflow under stress, in one call."""
 
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from ...adapters.runtime.extras import needing
 from ...domain.refusals import InvalidInput
 from ..library.base import EngineBase, Source
 from .reports import InvariantBroken, StressReport
@@ -32,15 +32,14 @@ def stress(
     what they answer, by type or by node. `invariant(run, effects)` is checked for each run at rest.
     """
     __tracebackhide__ = True
-    if find_spec("hypothesis") is None:
-        raise InvalidInput("a stress test needs Hypothesis: pip install 'enactor[testing]'")
     if type(seed) is not int or type(examples) is not int or examples < 1:
         raise InvalidInput("`seed` and `examples` must be whole numbers, and `examples` from 1")
     if isinstance(children, str) or not isinstance(children, Sequence):
         raise InvalidInput("`children` must be a list of files or definitions")
-    from .harness.examining import examine
-    from .harness.scenario import Scenario
-    from .harness.stage import Stage, scratch_engine
+    with needing("testing"):
+        from .harness.examining import examine
+        from .harness.scenario import Scenario
+        from .harness.stage import Stage, scratch_engine
 
     with scratch_engine(engine.settings if engine else None) as (template, database):
         nodes = [*template.builtin, *(engine.registered() if engine else ())]

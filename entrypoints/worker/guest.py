@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...adapters.dispatch import needing_the_extra
+from ...adapters.runtime.extras import needing
 from ..library.base import EngineBase
 from ..library.engine import Engine
 from .replica import replica
@@ -15,7 +15,7 @@ def install(engine: EngineBase, broker: Any = None, *, queues: Sequence[str] | N
 
     The engine's actions are read when the process boots, so they may be registered after this call.
     """
-    with needing_the_extra():
+    with needing("dramatiq"):
         from ...adapters.dispatch.hosting import Hosting
 
     Hosting(lambda: Service(replica(Engine, engine, worker=True, queues=queues))).add_to(broker)

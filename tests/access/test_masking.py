@@ -1,10 +1,18 @@
 import logging
 
+import pytest
+
 from enactor import ActionInDoubt, action
 from support.graphs import call, line, node, set_
 from support.web import WebServer, reply
 
 COOKIE = "sid=s3cr3t-c00kie-value"
+
+
+@pytest.fixture(autouse=True)
+def _log_everything(caplog):
+    for name in (None, "enactor.runs"):
+        caplog.set_level(logging.DEBUG, name)
 
 
 def all_that_is_shown(engine, caplog):
@@ -17,7 +25,6 @@ def all_that_is_shown(engine, caplog):
 
 
 def test_a_token_reaches_handlers_and_no_view_feed_or_log(open_engine, caplog):
-    caplog.set_level(logging.DEBUG)
     sent, told = [], []
 
     @action("send")
@@ -38,7 +45,6 @@ def test_a_token_reaches_handlers_and_no_view_feed_or_log(open_engine, caplog):
 
 
 def test_a_cookie_can_be_sent_on_but_is_shown_nowhere(open_engine, caplog):
-    caplog.set_level(logging.DEBUG)
 
     @action("doubt")
     def doubt(params):

@@ -1,19 +1,6 @@
 import pytest
 
 from enactor.adapters.secrets.vault import new_secret_key
-from support.web import WebServer
-
-
-@pytest.fixture
-def server():
-    with WebServer() as server:
-        yield server
-
-
-@pytest.fixture
-def other():
-    with WebServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -3,20 +3,6 @@ import socket
 import pytest
 
 from enactor import Engine
-from support.web import WebServer
-
-
-@pytest.fixture
-def server():
-    with WebServer() as server:
-        yield server
-
-
-@pytest.fixture
-def other():
-    """A second origin."""
-    with WebServer() as server:
-        yield server
 
 
 @pytest.fixture

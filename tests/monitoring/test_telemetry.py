@@ -39,7 +39,8 @@ def test_attempts_join_the_trace_of_their_start_and_are_measured(sqlite_url):
 
 
 def test_log_records_carry_ids(lone_engine, caplog):
-    caplog.set_level(logging.INFO, "enactor")
+    for name in ("enactor.actions", "enactor.runs"):
+        caplog.set_level(logging.INFO, name)
 
     @lone_engine.action("charge")
     def charge(_, ctx):

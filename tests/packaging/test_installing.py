@@ -74,6 +74,7 @@ def test_the_type_marker_and_every_module_and_migration_ship(installed, source):
         "entrypoints/packaging/hatch_build.py",
         "entrypoints/public_api.py",
         "entrypoints/public_dramatiq.py",
+        "entrypoints/public_http.py",
         "entrypoints/public_testing.py",
     }
     assert (installed / "__init__.py").read_text() == (
@@ -88,6 +89,13 @@ def test_redis_without_the_extra_says_what_to_install(installed, home, tmp_path)
     for command in (worker, host):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode and "pip install 'enactor[dramatiq]'" in done.stderr
+
+
+def test_serving_without_the_extra_says_what_to_install(installed, home, tmp_path):
+    serve = [home / ".venv/bin/enactor", "serve", "--port", "0"]
+    for command in (serve, [home / ".venv/bin/python", "-c", "import enactor.http"]):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode and "pip install 'enactor[http]'" in done.stderr
 
 
 def test_nothing_is_installed_outside_the_one_package(installed):
