@@ -67,12 +67,14 @@ class Resume:
         if self.ruling not in get_args(Ruling):
             raise InvalidInput(unknown("choice", self.ruling, get_args(Ruling)))
         caller = ticket.caller
-        command, paused = commands.Resume(self.ruling, caller), _Paused()
-        if await paused.search(core, caller, self.run_id):
+        paused = await _paused(core, caller, self.run_id)
+        if lost := {authority for authority in paused.values() if authority}:
             require_role(caller, "effect")
-        first, *others = paused.runs
-        for parent in paused.unauthorised_parents:
-            await core.runners.deliver(parent, commands.Lend(caller))
+            # The rest of the family would pause at their own next effects.
+            for relative in await _acting_for(lost, core, caller, self.run_id):
+                if not paused.get(relative):
+                    await core.runners.deliver(relative, commands.Lend(caller))
+        command, (first, *others) = commands.Resume(self.ruling, caller), paused
         await send(core, ticket, first, command, self.run_id)
         for other in others:
             await core.runners.deliver(other, command)
@@ -82,19 +84,22 @@ class Resume:
         return await GetRun(result).answer(core, caller)
 
 
-class _Paused:
-    def __init__(self) -> None:
-        self.runs: list[str] = []
-        self.unauthorised_parents: list[str] = []  # they would pause at their own next effect
+async def _paused(core: Core, caller: Caller, run_id: str) -> dict[str, Caller | None]:
+    """The runs to resume, each with the authority that it has lost, if it has."""
+    async with looking_at(core, caller, run_id) as execution:
+        if execution.paused or not (children := list(execution.kin.paused)):
+            return {run_id: execution.authority if execution.withdrawal else None}
+    found: dict[str, Caller | None] = {}
+    for child in children:
+        found |= await _paused(core, caller, child)
+    return found
 
-    async def search(self, core: Core, caller: Caller, run_id: str) -> bool:
-        """Says whether any of those that it found has lost its authority."""
-        async with looking_at(core, caller, run_id) as execution:
-            withdrawn = execution.withdrawal is not None
-            children = list(execution.kin.paused) if withdrawn or not execution.paused else []
-            if execution.paused or not children:
-                self.runs.append(run_id)
-        below = [await self.search(core, caller, child) for child in children]
-        if any(below) and not withdrawn:
-            self.unauthorised_parents.append(run_id)
-        return withdrawn or any(below)
+
+async def _acting_for(lenders: set[Caller], core: Core, caller: Caller, run_id: str) -> list[str]:
+    """Of a run and all that it waits for, those that have one of these authorities."""
+    async with looking_at(core, caller, run_id) as execution:
+        found = [run_id] if execution.authority in lenders else []
+        children = list(execution.kin.awaited)
+    for child in children:
+        found += await _acting_for(lenders, core, caller, child)
+    return found

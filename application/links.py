@@ -41,11 +41,13 @@ class GetLink:
     async def answer(self, core: Core, caller: Caller) -> Link:
         key = token_key(self.token)
         async with looking_at(core, caller, run_of_token(self.token)) as execution:
-            terms = linked_approval(execution, key).terms
+            terms, concealed = linked_approval(execution, key).terms, execution.concealed
         assert terms.poll is not None, "a link belongs to a poll"
         deadline = None if terms.deadline is None else instant(terms.deadline)
         actor, schema = terms.poll.links[key], copy(terms.schema)
-        return masked(Link(actor, terms.title or "", terms.description, schema, deadline))
+        return masked(
+            Link(actor, terms.title or "", terms.description, schema, deadline), concealed
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,7 +128,10 @@ class Feed(Protocol):
         """A commit gets its position after it is stored, so none ever appears behind a reader."""
 
     async def end(self, tenant: str) -> int:
-        """The last position."""
+        """The last position, once all that has committed has one."""
+
+    async def numbered(self, tenant: str) -> int:
+        """The last position that has been given out."""
 
 
 class QueueCount(NamedTuple):

@@ -8,6 +8,7 @@ from ..domain.definition.revision import Revision
 from ..domain.events import Event
 from ..domain.execution.events import ExecutionFinished, ScopeReopened, Subscribed
 from ..domain.execution.state import ROOT_SCOPE, Execution
+from ..domain.masking import masked
 from ..domain.usage import BILLION, UsageRecorded
 from ..domain.waitpoint import RETRIES, VoteCast, WaitpointOpened, WaitpointResolved
 from .commit import (
@@ -66,8 +67,10 @@ def correlation_rows(tenant: str, revision: Revision) -> list[CorrelationRow]:
 def wait_row(execution: Execution, number: int) -> WaitRow:
     charter, parked = execution.charter, execution.waitpoints[number]
     visit = execution.visits[parked.visit]
-    state = OpenWait(execution.path_of(execution.scopes[visit.scope]), visit.node, parked)
     kind, task = parked.terms.kind, parked.terms.title if parked.terms.offer else None
+    if execution.concealed:  # a list of waits is drawn without their runs
+        parked = masked(parked, execution.concealed)
+    state = OpenWait(execution.path_of(execution.scopes[visit.scope]), visit.node, parked)
     return WaitRow(charter.tenant, charter.id, number, charter.workflow, kind, task, state)
 
 

@@ -4,10 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from ..domain.access import Purpose
+from ..domain.access import REMOTE_REPORT, Purpose
 from ..domain.attempt import Lost, Report
 from ..domain.commands import Caller, check_identifier
-from ..domain.definition.parsing import parse_graph
 from ..domain.definition.plan import PlannedNode
 from ..domain.execution.bindings import Lineage
 from ..domain.execution.commands import ClaimOffer, HearAgent
@@ -126,10 +125,14 @@ class AgentsWord:
 
     @property
     def purpose(self) -> Purpose:
-        return Purpose("remote.work", run=read_address(self.assignment)[0])
+        return Purpose(REMOTE_REPORT, run=read_address(self.assignment)[0])
 
     def content(self) -> Json:
-        ending = self.ending.result if isinstance(self.ending, Returned) else repr(self.ending)
+        ending: Json = repr(self.ending)
+        if isinstance(self.ending, Returned):
+            ending = {"result": self.ending.result}
+        elif isinstance(verdict := self.ending, HandlerVerdict):
+            ending = [ending, verdict.kind, verdict.retryable, verdict.retry_after_seconds]
         return ["agent", self.assignment, self.transcript, self.offset, self.usage, ending]
 
     async def carry_out(self, core: Core, ticket: Ticket) -> Pulse:
@@ -178,7 +181,7 @@ async def _station(core: Core, execution: Execution, visit: int) -> Station:
     """This one alone, since a server need not have the run's other actions."""
     place = execution.visits[visit].place
     revision = await core.workflows.revision_of(execution.charter)
-    written = parse_graph(revision.document, []).places()[place]
+    written = core.workflows.nodes_of(execution.charter, revision)[place]
     node = core.catalog.find(written.type, revision.versions[place])
     assert node is not None, "every engine has the nodes that offer work"
     return Station(PlannedNode.of(written, node), node)

@@ -2,6 +2,8 @@
 
 from ..domain.commands import check_identifier
 from ..domain.definition.aggregate import Definition, evolve
+from ..domain.definition.graph import Node
+from ..domain.definition.parsing import parse_graph
 from ..domain.definition.revision import Revision
 from ..domain.execution.state import Charter
 from ..domain.refusals import NotFound, unknown
@@ -10,7 +12,7 @@ from .nodes.station import Program
 from .ports import Loaded, Ports
 from .recent import Recent
 
-_PROGRAMS = 1_024
+_PROGRAMS, _GRAPHS = 1_024, 128
 
 
 def definition_stream(tenant: str, name: str) -> str:
@@ -22,6 +24,7 @@ class Workflows:
         self._journal, self._directory, self._catalog = ports.journal, ports.directory, catalog
         self._definitions = Recent[tuple[str, str], Loaded[Definition]](4_096)
         self._programs = Recent[tuple[str, str, int | None], Program](_PROGRAMS)
+        self._nodes = Recent[tuple[str, str, int | str], dict[str, Node]](_GRAPHS)
 
     def remembered(self, tenant: str, name: str) -> Loaded[Definition] | None:
         """Perhaps out of date: guard any commit that relies on it with its version."""
@@ -60,6 +63,14 @@ class Workflows:
         if known is None or len(known.state.revisions) < (charter.revision or 0):
             known = await self.current(charter.tenant, charter.workflow)
         return known.state.revision(charter.revision)[1]
+
+    def nodes_of(self, charter: Charter, revision: Revision) -> dict[str, Node]:
+        """As they are written, by place. Unlike a program, this needs none of their actions."""
+        key = (charter.tenant, charter.workflow, charter.revision or charter.id)
+        if (nodes := self._nodes.get(key)) is None:
+            nodes = parse_graph(revision.document, []).places()
+            self._nodes.put(key, nodes)
+        return nodes
 
     def forget_programs(self) -> None:
         self._programs = Recent(_PROGRAMS)

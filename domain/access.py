@@ -1,7 +1,6 @@
 """Who may do what: roles, the operations that they open, and API keys."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Literal, NamedTuple, get_args
 
 from .commands import Caller
@@ -11,6 +10,8 @@ from .refusals import Denied, InvalidInput, listed, unknown
 Role = Literal["view", "start", "author", "publish", "approve", "operate", "work", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
+# No hold keeps out word of an attempt that is under way, since that would make it unknown.
+REMOTE_REPORT = "remote.report"
 # Any one of an operation's roles opens it, and `admin` opens them all.
 OPERATIONS: dict[str, tuple[Role, ...]] = {
     "workflows.view": ("view", "author", "publish"),
@@ -29,6 +30,7 @@ OPERATIONS: dict[str, tuple[Role, ...]] = {
     "waits.decide": ("approve",),
     "waits.resolve": ("operate",),
     "remote.work": ("work",),
+    REMOTE_REPORT: ("work",),
     "connections.view": ("author", "publish"),
     "connections.manage": (),
     "keys.manage": (),
@@ -57,7 +59,7 @@ def require_role(caller: Caller, operation: str) -> None:
 def check_roles(roles: tuple[str, ...]) -> None:
     """A key may also have roles of the host's own, which approvals can name."""
     for role in {*roles} - {*ROLES}:
-        if get_close_matches(role.casefold(), ROLES, cutoff=0.74) and len(role) < 8:
+        if sorted(role.casefold()) in map(sorted, ROLES):  # a slip of case or order
             raise InvalidInput(unknown("role", role, ROLES))
     if {*ROLES}.isdisjoint(roles):
         raise InvalidInput(f"a key needs at least one of the roles {listed(ROLES)}")

@@ -7,8 +7,8 @@ copied it elsewhere, as a `name=value` pair that the run has concealed.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Container
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from operator import is_
 from typing import Any, TypeVar
@@ -21,9 +21,38 @@ MASK = "[hidden]"
 _T = TypeVar("_T")
 _TOKEN = re.compile(rf"{TOKEN_PREFIX}[0-9a-f]{{33,}}")  # one that was cut short too
 _PAIR = re.compile(r"""(?<![\w.-])([\w.-]++=)"?([^\s;,&"'<>\\]{8,}+)""")
+_NAME = re.compile(r'(?<![\w.-])([\w.-]++=)"?')
 
 
-def masked(value: _T, concealed: Container[str] = ()) -> _T:
+@dataclass(slots=True)
+class Concealment:
+    """The `name=value` pairs that a run has concealed."""
+
+    pairs: dict[str, None] = field(default_factory=dict)
+    # Of the values under each name, longest first: a text does not show where a value ends.
+    lengths: dict[str, list[int]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.pairs)
+
+    def add(self, pairs: Iterable[str]) -> None:
+        for pair in pairs:
+            name = pair[: pair.find("=") + 1]
+            lengths = {len(pair) - len(name), *self.lengths.get(name, ())}
+            self.pairs[pair], self.lengths[name] = None, sorted(lengths, reverse=True)
+
+    def find(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Each pair in the text, with where its value begins and ends."""
+        at = 0
+        while "=" in text and (named := _NAME.search(text, at)):
+            name, at = named[1], named.end()
+            for length in self.lengths.get(name, ()):
+                if (pair := name + text[at : at + length]) in self.pairs:
+                    yield pair, at, (at := at + len(pair) - len(name))
+                    break
+
+
+def masked(value: _T, concealed: Concealment | None = None) -> _T:
     return Mask(concealed)(value)
 
 
@@ -32,12 +61,12 @@ def pairs_in(text: str) -> list[str]:
     return [name + value for name, value in _PAIR.findall(text)] if "=" in text else []
 
 
-def concealed_in(value: object, concealed: Container[str]) -> list[str]:
+def concealed_in(value: object, concealed: Concealment) -> list[str]:
     if not concealed:
         return []
-    search = _PairSearch()
+    search = _PairSearch(concealed)
     search(value)
-    return [pair for pair in search.found if pair in concealed]
+    return list(search.found)
 
 
 class Rewriter(ABC):
@@ -81,8 +110,8 @@ class Rewriter(ABC):
 class Mask(Rewriter):
     _hides = "set-cookie"
 
-    def __init__(self, concealed: Container[str]) -> None:
-        self._concealed = concealed
+    def __init__(self, concealed: Concealment | None) -> None:
+        self._concealed = concealed or None
 
     def copy(self, value: Json) -> Json:
         """Mask and copy an admitted value in one pass."""
@@ -96,24 +125,22 @@ class Mask(Rewriter):
         return self._change(value) if type(value) is str else value
 
     def _change(self, text: str) -> str:
-        if TOKEN_PREFIX in text:
-            text = _TOKEN.sub(MASK, text)
-        return _PAIR.sub(self._hide, text) if self._concealed and "=" in text else text
-
-    def _hide(self, pair: re.Match[str]) -> str:
-        name, value = pair.groups()
-        return pair[0].removesuffix(value) + MASK if name + value in self._concealed else pair[0]
+        if self._concealed and (found := list(self._concealed.find(text))):
+            edges = [0, *(edge for _, *span in found for edge in span), len(text)]
+            text = MASK.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+        return _TOKEN.sub(MASK, text) if TOKEN_PREFIX in text else text
 
 
 class _PairSearch(Rewriter):
-    def __init__(self) -> None:
+    def __init__(self, concealed: Concealment) -> None:
+        self._concealed = concealed
         self.found: dict[str, None] = {}
 
     def _change(self, text: str) -> str:
-        self.found.update(dict.fromkeys(pairs_in(text)))
+        self.found.update((pair, None) for pair, _, _ in self._concealed.find(text))
         return text
 
 
 @cache
 def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()
+    return tuple(each.name for each in fields(kind)) if is_dataclass(kind) else ()

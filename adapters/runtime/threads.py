@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _Job = tuple[Callable[[], Any], asyncio.Future[Any]]
-_Finished = tuple[asyncio.Future[Any], object, Exception | None]
+_Finished = tuple[asyncio.Future[Any], object, BaseException | None]
 
 
 class ThreadPool:
@@ -53,8 +53,10 @@ class ThreadPool:
         result = error = None
         try:
             result = Context().run(function)
-        except Exception as raised:
-            error = raised
+        except BaseException as raised:
+            # No future can hold a StopIteration, and a SystemExit would end the awaiting loop.
+            is_plain = isinstance(raised, Exception) and not isinstance(raised, StopIteration)
+            error = raised if is_plain else RuntimeError(f"it raised {raised!r}")
         loop = future.get_loop()
         with self._lock:
             self._unfinished -= 1

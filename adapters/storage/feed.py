@@ -63,6 +63,7 @@ class SqlFeed:
             index_elements=feeds.primary_key, set_={"position": feeds.c.position}
         ).returning(feeds.c.position)
         self._advance = sa.update(feeds).where(feeds.c.tenant == tenant)
+        self._numbered = sa.select(feeds.c.position).where(feeds.c.tenant == tenant)
 
     async def of_stream(self, stream: str, start: int, most: int) -> list[Entry]:
         return await self._read(self._by_version, stream, start, most)
@@ -80,6 +81,10 @@ class SqlFeed:
             end, count = await self._database.write(partial(self._number_some, tenant))
             if count < _NUMBERED_AT_ONCE:
                 return end
+
+    async def numbered(self, tenant: str) -> int:
+        rows = await self._database.quick_rows(self._numbered, scope=tenant)
+        return int(rows[0][0]) if rows else 0
 
     def _number_some(self, tenant: str, connection: sa.Connection) -> tuple[int, int]:
         end = connection.execute(self._lock, {"scope": tenant}).scalar_one()

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from datetime import timedelta
 
-from ...domain.access import Purpose, require_role
+from ...domain.access import REMOTE_REPORT, Purpose, require_role
 from ...domain.commands import Caller
 from ...domain.durations import to_seconds
 from ...domain.execution.state import Execution
@@ -66,8 +66,13 @@ class Access:
     async def admit(self, caller: Caller, purpose: Purpose) -> None:
         require_role(caller, purpose.operation)
         await self.keys.check(caller)
-        if self._authorizers:
+        if not self._authorizers:
+            return
+        try:
             await self._consult(AccessRequest(caller.tenant, caller.actor, caller.roles, *purpose))
+        except Hold:
+            if purpose.operation != REMOTE_REPORT:
+                raise
 
     @staticmethod
     def question_about(execution: Execution, station: Station) -> AccessRequest:

@@ -27,6 +27,7 @@ class Credential:
     ) -> None:
         self._opened, self._renew, self._now = opened, renew, now
         self._loop, self._thread = asyncio.get_running_loop(), threading.current_thread()
+        self.deadline: float | None = None  # when the attempt times out
         self.name = opened.row.name
         self.scrubber = Scrubber(opened.settings.secrets())
 
@@ -37,23 +38,38 @@ class Credential:
     def is_renewable(self) -> bool:
         return isinstance(self._opened.settings, OAuth2)
 
+    @property
+    def has_expired(self) -> bool:
+        if not isinstance(settings := self._opened.settings, OAuth2):
+            return False
+        expires_at = settings.expires_at
+        return settings.access_token is None or (
+            expires_at is not None and expires_at <= self._now()
+        )
+
     def permits(self, url: str) -> bool:
         return permits(self._opened.settings.hosts, url)
 
     async def for_url_async(self, url: str) -> Attachment:
         """The headers and query to add to a request, if it goes to one of its hosts."""
         self._refuse_elsewhere(url)
-        settings = self._opened.settings
-        if isinstance(settings, OAuth2) and _has_expired(settings, self._now()):
+        if self.has_expired:
             await self.renew_async()
             self._refuse_elsewhere(url)  # it may have been replaced meanwhile
         return self._opened.settings.attachment()
 
     async def renew_async(self) -> None:
         """After a 401, get a newer token."""
-        if self.is_renewable:
-            self._opened = await self._renew(self._opened)
-            self.scrubber.add(self._opened.settings.secrets())
+        if not self.is_renewable:
+            return
+        # It gives up before the attempt times out, which could only say "unknown".
+        seconds = None if self.deadline is None else (self.deadline - self._now()) / 2
+        try:
+            self._opened = await asyncio.wait_for(self._renew(self._opened), seconds)
+        except TimeoutError:
+            message = f"the token of the connection {self.name!r} was not renewed in time"
+            raise ActionFailed(message, kind="timeout", retryable=True) from None
+        self.scrubber.add(self._opened.settings.secrets())
 
     def for_url(self, url: str) -> Attachment:
         self._refuse_on_the_loop()
@@ -75,8 +91,3 @@ class Credential:
         if threading.current_thread() is self._thread:
             message = "an `async def` handler must await `for_url_async` and `renew_async`"
             raise ActionFailed(message, kind="invalid_config")
-
-
-def _has_expired(settings: OAuth2, now: float) -> bool:
-    expires_at = settings.expires_at
-    return settings.access_token is None or (expires_at is not None and expires_at <= now)

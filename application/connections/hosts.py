@@ -15,7 +15,7 @@ _ENTRY = re.compile(
 
 def read_host(written: str) -> str:
     entry = written.strip().lower().removesuffix("/")
-    if not _ENTRY.fullmatch(entry):
+    if not (found := _ENTRY.fullmatch(entry)) or not 0 < int(found["port"] or 1) < 2**16:
         raise ValueError("write a host like api.example.com, *.example.com or http://intranet:8080")
     return entry
 

@@ -21,6 +21,7 @@ from .hosts import permits, read_host
 from .scrubber import SHORTEST_SECRET
 
 _MOST_BYTES = 1024 * 1024
+_KEY_CHARACTERS = 16
 
 
 def _fit_for_a_header(secret: SecretStr) -> SecretStr:
@@ -33,6 +34,12 @@ def _fit_for_a_header(secret: SecretStr) -> SecretStr:
 def _without_scheme(token: SecretStr) -> SecretStr:
     scheme, _, rest = token.get_secret_value().partition(" ")
     return _fit_for_a_header(SecretStr(rest)) if scheme.lower() == "bearer" else token
+
+
+def _free_header(name: str) -> str:
+    if name.lower() in ("host", "content-length", "transfer-encoding"):
+        raise ValueError("that header is set from the request")
+    return name
 
 
 _Secret = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
@@ -84,14 +91,16 @@ class Basic(Settings):
         return Attachment({"authorization": f"Basic {basic_token(*pair)}"})
 
     def secrets(self) -> list[str]:
-        """Some providers take the key as the name, with no password to speak of."""
+        """Some providers take the key as the name, with no password or a fixed word."""
         name, password = self.username.get_secret_value(), self.password.get_secret_value()
-        return [basic_token(name, password), password if len(password) >= SHORTEST_SECRET else name]
+        is_key = len(password) < _KEY_CHARACTERS <= len(name) and "@" not in name
+        names = [name] if is_key or len(password) < SHORTEST_SECRET else []
+        return [basic_token(name, password), password, *names]
 
 
 class Header(Settings):
     kind: Literal["header"]
-    name: str = Field(pattern=r"^[A-Za-z0-9_-]{1,200}$")
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,200}$"), AfterValidator(_free_header)]
     value: _Secret
 
     def attachment(self) -> Attachment:

@@ -16,6 +16,7 @@ from ...domain.masking import MASK, Rewriter
 
 SHORTEST_SECRET = 4
 _SHORTEST_ENCODED = 8
+_WHOLE_WORD = r"(?:(?<![^\W_])|(?<=%..)|(?<=\\[nrt])){}(?![^\W_])"
 
 
 class Scrubber(Rewriter):
@@ -29,7 +30,10 @@ class Scrubber(Rewriter):
 
     def text(self, text: str) -> str:
         for form in sorted((each for each in self._forms if each in text), key=len, reverse=True):
-            text = text.replace(form, MASK)
+            if len(form) >= _SHORTEST_ENCODED:
+                text = text.replace(form, MASK)
+            else:  # a password such as "test" is no part of "latest"
+                text = re.sub(_WHOLE_WORD.format(re.escape(form)), MASK, text)
         return text
 
     def _change(self, text: str) -> str:
@@ -41,17 +45,19 @@ class Scrubber(Rewriter):
         end = len(message.rstrip("…\ufffd"))
         for form in self._forms:
             at = message.find(form[:_SHORTEST_ENCODED], max(end - len(form), 0), end)
-            if at >= 0 and form.startswith(message[at:end]):
+            if at >= 0 and len(form) > _SHORTEST_ENCODED and form.startswith(message[at:end]):
                 return message[:at] + MASK
         return message
 
-    def report(self, report: Report) -> Report:
+    def report(self, report: Report, into: str | None) -> Report:
         if isinstance(report, Failed | Doubtful):
             return replace(report, failure=self._failure(report.failure))
-        return Succeeded(self.answer(report.answer)) if isinstance(report, Succeeded) else report
+        if isinstance(report, Succeeded):
+            return Succeeded(self.answer(report.answer, into))
+        return report
 
-    def answer(self, answer: Answer) -> Answer:
-        """Only what came from outside: a secret such as "main" must not change the rest."""
+    def answer(self, answer: Answer, into: str | None) -> Answer:
+        """Only what came from outside: not the names of outputs, nor the fields beside `into`."""
         failures = answer.failures and {at: self._failure(f) for at, f in answer.failures.items()}
         if remarks := answer.remarks:
             remarks = replace(
@@ -60,10 +66,13 @@ class Scrubber(Rewriter):
                 spoiled=remarks.spoiled and self._failure(remarks.spoiled),
                 concealed=self(remarks.concealed),
             )
-        return Answer(list(map(self._emission, answer.emissions)), failures, remarks)
+        return Answer([self._emission(each, into) for each in answer.emissions], failures, remarks)
 
-    def _emission(self, emission: Emission) -> Emission:
-        return emission._replace(item=self(emission.item))
+    def _emission(self, emission: Emission, into: str | None) -> Emission:
+        if isinstance(item := emission.item, int):
+            return emission
+        data = self(item.data) if into is None else item.data | {into: self(item.data[into])}
+        return emission._replace(item=item._replace(data=data, origin=self(item.origin)))
 
     def _failure(self, failure: Failure) -> Failure:
         return replace(failure, message=self.message(failure.message), remedy=self(failure.remedy))

@@ -12,12 +12,14 @@ from ...domain.expressions.conditions import Condition
 from ...domain.expressions.references import Bindings
 from ...domain.expressions.templates import Template
 from ...domain.items import MAIN, Item, Origin, Verdict
+from ...domain.masking import masked
 from ...domain.messages import TOKEN_PREFIX, token_key
 from ...domain.usage import Usage, added, read_usage
 from ...domain.values import Json, JsonObject, copy
 from ..chronicle import log_ids
 from ..connections.credential import Credential
 from ..ports import Entropy
+from .logs import handlers_log
 
 
 class Input(NamedTuple):
@@ -73,6 +75,7 @@ class NodeContext:
 class ActionContext(NodeContext):
     __slots__ = (
         "_attempt",
+        "_concealed",
         "_connection",
         "_lender",
         "attempt",
@@ -93,7 +96,7 @@ class ActionContext(NodeContext):
     ) -> None:
         super().__init__(execution.charter, node, inputs)
         self._attempt, self._lender, self.attempt = attempt, execution.lender, tries
-        self.timeout_seconds = timeout_seconds
+        self._concealed, self.timeout_seconds = execution.concealed, timeout_seconds
         self.cancelled = False  # set when nobody waits for the result any more
         self._connection: Any = None
         self.credential: Credential | None = None  # of the connection that the node names
@@ -106,9 +109,9 @@ class ActionContext(NodeContext):
 
     @property
     def log(self) -> "logging.LoggerAdapter[logging.Logger]":
-        """A logger whose records carry the ids of this run and attempt."""
+        """A logger whose records carry the ids of this run and attempt, and none of its secrets."""
         ids = log_ids(self._charter, node=self.node, attempt=self._attempt.id)
-        return logging.LoggerAdapter(logging.getLogger("enactor.actions"), ids)
+        return handlers_log(ids, self._hide)
 
     def report_usage(self, **amounts: float | Decimal) -> None:
         """Add to what this attempt has used, as in `report_usage(tokens=120, usd=0.002)`."""
@@ -133,6 +136,10 @@ class ActionContext(NodeContext):
 
     def join(self, connection: Any) -> None:
         self._connection = connection
+
+    def _hide(self, text: str) -> str:
+        text = self.credential.scrubber.text(text) if self.credential else text
+        return masked(text, self._concealed)
 
 
 class ComputeContext(NodeContext):

@@ -63,6 +63,8 @@ class Callback:
                 return await threads.run(partial(self, *arguments))
             try:
                 return await self(*arguments)
+            except SystemExit as raised:
+                raise RuntimeError(f"it raised {raised!r}") from raised
             except asyncio.CancelledError as cancelled:
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise

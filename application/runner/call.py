@@ -12,7 +12,6 @@ from typing import Any
 from ...domain.attempt import Attempt, Doubtful, Failed, Report
 from ...domain.definition.node_types import CAN_BE_UNKNOWN
 from ...domain.failures import Failure, root_cause, storable
-from ...domain.masking import masked
 from ..nodes.context import ActionContext, Input
 from ..nodes.replies import HandlerVerdict
 from ..nodes.reports import report_of, report_of_verdict
@@ -56,15 +55,29 @@ class Call:
         self._alarm: Alarm | None = None
         self._task: asyncio.Task[None] | None = None
 
+    async def renew_token(self, ports: Ports) -> Report | None:
+        """For a call whose transaction, on SQLite, would keep a new token from being stored."""
+        credential = self.context.credential
+        if credential is not None and credential.has_expired:
+            credential.deadline = self._deadline(ports)
+            try:
+                await credential.renew_async()
+            except HandlerVerdict as failed:
+                return self._scrubbed(self._report_of_error(failed))
+        return None
+
     def launch(self, ports: Ports) -> None:
+        deadline = self._deadline(ports)
+        if self.context.credential is not None:
+            self.context.credential.deadline = deadline
         if self.station.node.is_async:
             loop = asyncio.get_running_loop()
             self._task = loop.create_task(self._run_async(), context=Context())
         else:
             running = ports.threads.run(self._run_blocking)
             running.add_done_callback(lambda done: self._end(done.result()))
-        if (seconds := self.context.timeout_seconds) is not None:
-            self._alarm = ports.clock.alarm(ports.clock.now() + seconds, self._time_out)
+        if deadline is not None:
+            self._alarm = ports.clock.alarm(deadline, self._time_out)
 
     def give_up(self, report: Report | None) -> None:
         """Stop waiting for the handler. A coroutine is cancelled; a thread can only be told."""
@@ -75,6 +88,10 @@ class Call:
             # On the next turn of the loop, so that a task which has yet to begin still ends itself.
             self._task.get_loop().call_soon(self._task.cancel)
         self._listener(self, report, False)
+
+    def _deadline(self, ports: Ports) -> float | None:
+        seconds = self.context.timeout_seconds
+        return None if seconds is None else ports.clock.now() + seconds
 
     def _time_out(self) -> None:
         message = f"it did not answer within {self.context.timeout_seconds:g} s"
@@ -112,8 +129,9 @@ class Call:
             return self._scrubbed(_noted(span, self._block()))
 
     def _scrubbed(self, report: Report) -> Report:
-        credential = self.context.credential
-        return report if credential is None else credential.scrubber.report(report)
+        if (credential := self.context.credential) is None:
+            return report
+        return credential.scrubber.report(report, self.station.target.into)
 
     def _end(self, report: Report) -> None:
         if self._alarm is not None:
@@ -127,8 +145,7 @@ class Call:
         context = self.context
         if not context.cancelled and context.log.isEnabledFor(logging.INFO):
             # As text, since a log handler that was given the exception would show its secrets.
-            said = masked("".join(traceback.format_exception(error)).rstrip())
-            said = context.credential.scrubber.text(said) if context.credential else said
+            said = "".join(traceback.format_exception(error)).rstrip()
             context.log.info(
                 "node %r of run %s raised\n%s", context.node, context.execution_id, said
             )

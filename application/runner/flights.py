@@ -70,6 +70,9 @@ class Flights:
         self, call: Call, is_called_off: Callable[[], Awaitable[bool]]
     ) -> tuple[Report, Transaction | None]:
         """Run a handler in a transaction, which is handed back still open if it succeeded."""
+        if failed := await call.renew_token(self._ports):
+            self.on_report(call, None, True)
+            return failed, None
         try:
             transaction = await self._ports.journal.begin(asynchronous=call.station.node.is_async)
         except StorageError as error:

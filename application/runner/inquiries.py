@@ -135,7 +135,8 @@ class Inquiries:
                 finding, note = None, f"the probe raised {root_cause(error)}"
             if context.credential is not None:
                 scrubber = context.credential.scrubber
-                finding = scrubber.answer(finding) if isinstance(finding, Answer) else finding
+                if isinstance(finding, Answer):
+                    finding = scrubber.answer(finding, station.target.into)
                 note = scrubber.message(note)
             return ReportProbe(number, finding, storable(note), able)
 

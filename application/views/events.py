@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...domain.execution.events import Concealed
 from ...domain.failures import Failure
-from ...domain.masking import masked
+from ...domain.masking import Concealment, masked
 from ...domain.usage import in_units
 from ...domain.values import Json, JsonObject
 from ..ports import Entry
@@ -33,13 +33,27 @@ class EventPage(View):
     ended: bool  # the run has finished, and these are the last of its events
 
 
-def event_views(entry: Entry, tenant: str, skip: int) -> Iterator[EventView]:
-    concealed = {pair for each in entry.events if type(each) is Concealed for pair in each.pairs}
+class Cursor(NamedTuple):
+    kind: str  # "f" in a feed and "h" in a history, which number their commits differently
+    commit: int
+    read: int = 0  # how many of its events
+
+    def __str__(self) -> str:
+        return f"{self.kind}{self.commit}-{self.read}"
+
+    def past(self, entry: Entry) -> "Cursor":
+        return Cursor(self.kind, entry.position + 1)
+
+
+def event_views(entry: Entry, tenant: str, after: Cursor) -> Iterator[EventView]:
+    concealed, skip = Concealment(), after.read if entry.position == after.commit else 0
+    concealed.add(pair for each in entry.events if type(each) is Concealed for pair in each.pairs)
     shown = [each for each in entry.events if type(each) is not Concealed]
     run = None if "/" in entry.stream else entry.stream
     of_definition, _, workflow = entry.stream.partition(f"definition/{tenant}/")
     for count, happened in enumerate(shown[skip:], start=skip + 1):
-        cursor = f"{entry.position + 1}-0" if count == len(shown) else f"{entry.position}-{count}"
+        within = Cursor(after.kind, entry.position, count)
+        cursor = str(after.past(entry) if count == len(shown) else within)
         data = masked(_plain(happened), concealed)
         if entry.stream.startswith("key/"):
             data["key"] = entry.stream.removeprefix("key/")

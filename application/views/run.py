@@ -51,7 +51,7 @@ def run_view(
         queue=charter.queue,
         priority=charter.priority,
         position=None,
-        waits=[hide(wait_view(wait_row(execution, n))) for n in islice(execution.open_waits, most)],
+        waits=[wait_view(wait_row(execution, n)) for n in islice(execution.open_waits, most)],
         due_at=None if due_at is None else instant(due_at),
         halt=HaltView(halt.by, hide(halt.reason), instant(halt.at)) if halt else None,
         missing_actions=list(missing),

@@ -15,6 +15,7 @@ from ..definition.quotas import DEFAULT_QUEUE, Gate
 from ..definition.revision import Revision
 from ..failures import Failure
 from ..items import Item
+from ..masking import Concealment
 from ..outcome import Outcome
 from ..remote import RemoteLease
 from ..usage import Usage
@@ -109,7 +110,7 @@ class Execution:
     withdrawal: Halt | None = None  # it has none
     withdrawal_untold: bool = False
     usage: Usage = field(default_factory=dict)
-    concealed: dict[str, None] = field(default_factory=dict)
+    concealed: Concealment = field(default_factory=Concealment)
     inbox: Inbox = field(default_factory=Inbox)
     kin: Kin = field(default_factory=Kin)
 

@@ -54,7 +54,8 @@ class Client:
         if response.is_success:
             return response
         said = f"the server answered {response.status_code}: {response.text[:300]}"
-        if response.is_server_error or response.status_code in _TRY_AGAIN:
+        is_held = "retry-after" in response.headers
+        if response.is_server_error or response.status_code in _TRY_AGAIN or is_held:
             raise Unavailable(said)
         raise (Denied if response.status_code in (401, 403) else InvalidInput)(said)
 

@@ -12,7 +12,8 @@ import typer
 
 from ...adapters.network.urls import check_url
 from ...domain.refusals import InvalidInput, unknown
-from ..agent.tasks import KEY_VARIABLE, Task, call_action, can_be_a_task, run_program
+from ..agent.programs import KEY_VARIABLE, run_program
+from ..agent.tasks import Task, call_action, can_be_a_task
 from ..library.settings import timeout_seconds
 from ..worker.logs import log_to_stderr
 from .output import answering

@@ -1,5 +1,6 @@
 """The steps that every request takes: admit, parse, call, render."""
 
+import math
 from collections.abc import Sequence
 from itertools import starmap
 from typing import Any
@@ -10,6 +11,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.response.base import ASGIResponse
 from litestar.types import Method
 
+from ...application.access.authority import Hold
 from ...domain.limits import MIB
 from ...domain.values import Json
 from . import bodies, pages, problems
@@ -21,6 +23,7 @@ from .routing import Route
 _Request = Request[Any, Any, Any]
 
 ANONYMOUS_BODY_BYTES = MIB
+_HELD_SECONDS = 10
 _ALWAYS = {
     "cache-control": "no-store",
     "referrer-policy": "no-referrer",
@@ -93,6 +96,8 @@ def render_problem(request: _Request, error: Exception) -> Response[bytes]:
         headers["www-authenticate"] = "Bearer"
     if problem.status == 503:
         headers["retry-after"] = "1"
+    if isinstance(error, Hold):
+        headers["retry-after"] = str(math.ceil(error.retry_after_seconds or _HELD_SECONDS))
     content, media_type = encode(problem), problems.MEDIA_TYPE
     if token and pages.is_wanted(request.headers):  # a person has followed a link
         content, media_type = pages.refusal(problem), pages.MEDIA_TYPE

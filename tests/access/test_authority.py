@@ -187,3 +187,38 @@ def test_a_suspended_tenant_can_do_nothing_and_its_holds_are_released_at_once(st
     assert acme.waits.release_holds().holds == 3
     stage.settle()
     assert [acme.get(each).status for each in runs] == ["completed"] * 3
+
+
+@pytest.fixture
+def family(stage):
+    """Ann's run and its child each wait for a signal before an effect, and Ann has now left."""
+    left = set()
+    stage.stub("pay")
+    stage.authorizer(lambda request: request.actor not in left)
+    stage.publish(line("child", go=signal(), pay="pay"))
+    graph = flow(
+        "start -> child", "start -> go -> pay", child=call("child"), go=signal(), pay="pay"
+    )
+    run = stage.acting_as(actor="ann").run(graph)
+    left.add("ann")
+    return run.id, run.children[0].id
+
+
+def test_lending_authority_does_not_lift_a_persons_own_pause_of_a_child(stage, family):
+    parent, child = family
+    stage.pause(child, reason="suspected fraud")
+    stage.signal(parent, "go")
+    assert stage.wait(parent).authority is None
+    stage.resume(parent)
+    stage.settle()
+    assert stage.get(child).status == "paused"
+
+
+def test_lent_authority_reaches_a_child_that_was_waiting(stage, family):
+    parent, child = family
+    stage.signal(parent, "go")
+    assert stage.wait(parent).authority is None
+    stage.resume(parent)
+    stage.signal(child, "go")
+    stage.settle()
+    assert stage.get(parent).status == "completed"

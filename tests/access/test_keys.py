@@ -120,3 +120,8 @@ def test_another_tenants_id_is_no_different_from_a_missing_one(engine):
             said.append(str(missing.value).replace(each, "ID"))
         assert said[0] == said[1]
     assert (stranger.feed().events, sum(stranger.stats().unfinished.values())) == ([], 0)
+
+
+@pytest.mark.parametrize("role", ["auditor", "review"])
+def test_a_role_of_the_hosts_may_resemble_one_of_ours(lone_engine, role):
+    assert role in lone_engine.keys.create(actor="ann", roles=["approve", role]).roles

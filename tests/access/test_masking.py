@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from enactor import ActionInDoubt, action
+from enactor import ActionInDoubt, Outputs, action
 from support.graphs import call, line, node, set_
 from support.web import WebServer, reply
 
@@ -72,3 +72,62 @@ def test_a_cookie_can_be_sent_on_but_is_shown_nowhere(open_engine, caplog):
 def test_ordinary_data_is_left_as_it_is(lone_engine):
     item = {"cookie": "oatmeal", "url": "/?sid=12345678901234", "id": "cbt_123"}
     assert lone_engine.run(line(), item).output == [item]
+
+
+@action("login", effect="read")
+def login():
+    return Outputs({"main": [{"jar": COOKIE}]}, conceal=[COOKIE])
+
+
+@pytest.mark.parametrize("text", ["sent {}.", "({})", "{}: 403", "cookie={}", "/a/{}/b"])
+def test_a_cookie_is_masked_wherever_it_stands(lone_engine, text):
+    lone_engine.register(login)
+    run = lone_engine.run(line(login="login", say=set_(said=text.format("{{ item.jar }}"))))
+    assert "s3cr3t" not in repr(run.output)
+
+
+@pytest.mark.parametrize("view", ["waits", "link"])
+def test_a_cookie_is_masked_in_listed_waits_and_on_a_links_page(stage, view):
+    stage.register(login)
+    ask = {"title": "Go on?", "description": "as {{ item.jar }}", "link": "{{ item.token }}"}
+    run = stage.run(line(login="login", link="callback.create", ask=node("approval", ask)))
+    assert "s3cr3t" not in repr(run.waits)
+    shown = stage.waits.list() if view == "waits" else stage.links.get(stage.tokens(run.id)[0])
+    assert "s3cr3t" not in repr(shown)
+
+
+def test_a_cookie_is_masked_in_the_log_of_a_stray_exception(lone_engine, caplog):
+    caplog.set_level(logging.INFO)
+
+    @action("use")
+    def use(params):
+        raise RuntimeError(f"refused {params['jar']}")
+
+    lone_engine.register(login, use)
+    lone_engine.run(line(login="login", use=node("use", {"jar": "{{ item.jar }}"})))
+    assert "s3cr3t" not in caplog.text
+
+
+def test_a_token_is_masked_in_what_a_handler_writes_to_its_log(lone_engine, caplog):
+    lone_engine.register(action("mail")(lambda _, ctx: ctx.log.warning("to %s", ctx.item["token"])))
+    lone_engine.run(line(link="callback.create", mail="mail"))
+    assert "to [hidden]" in caplog.text
+
+
+def test_a_handlers_log_keeps_what_has_nothing_to_hide_and_a_bad_template_fails_nothing(
+    lone_engine, caplog, monkeypatch
+):
+    monkeypatch.setattr(logging, "raiseExceptions", False)
+    monkeypatch.setattr(caplog.handler, "handleError", lambda _: None)
+
+    @action("chatty")
+    def chatty(_, ctx):
+        ctx.log.warning("item %s", 7)
+        ctx.log.warning("%d", "seven")
+        ctx.log.error("it broke", exc_info=ValueError(ctx.item["jar"]))
+
+    lone_engine.register(login, chatty)
+    assert lone_engine.run(line(login="login", chatty="chatty")).status == "completed"
+    first, _, last = (each for each in caplog.records if each.name == "enactor.actions")
+    assert (first.msg, first.args) == ("item %s", (7,))
+    assert (last.exc_info, last.exc_text) == (None, "ValueError: sid=[hidden]")

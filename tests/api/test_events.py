@@ -99,3 +99,13 @@ def test_draining_answers_every_long_poll_and_ends_every_stream(sqlite_url):
         assert (ok(polled)["events"], claimed.status_code) == ([], 503)
         assert list(messages(streamed)) == [{"": "keep-alive", "id": ok(polled)["cursor"]}]
         assert site.anonymous.get("/readyz").status_code == 503
+
+
+def test_a_stream_from_latest_can_be_resumed_before_its_first_event(api):
+    with api.stream("GET", "/v1/feed/stream?after=latest") as response:
+        seen = messages(response)
+        last = [each["id"] for each in (next(seen), next(seen)) if "id" in each]
+    run = api.run(line())  # while the reader is away
+    again = {"last-event-id": last[-1]} if last else {}  # as an EventSource would
+    with api.stream("GET", "/v1/feed/stream?after=latest", headers=again) as response:
+        assert next(messages(response)).get("data", {}).get("run") == run["id"]

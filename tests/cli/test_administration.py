@@ -51,7 +51,8 @@ def test_events_and_figures_are_printed(enactor, ask, save):
         "execution.started",
         {run["id"]},
     )
-    followed = enactor("runs", "history", run["id"], "--follow", "--after", events[0]["cursor"])
+    first = json.loads(enactor("runs", "history", run["id"], "--json").stdout.splitlines()[0])
+    followed = enactor("runs", "history", run["id"], "--follow", "--after", first["cursor"])
     assert len(followed.stdout.splitlines()) == len(events) - 1
     assert (ask("stats")["finished"]["completed"], ask("usage")["usage"]) == (1, {})
     assert "completed in 24 hours" in enactor("stats").stdout

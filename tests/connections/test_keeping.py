@@ -38,6 +38,8 @@ def test_a_repeat_is_known_by_its_secret_although_that_is_not_stored(engine, db_
     [
         (bearer() | {"hosts": []}, "hosts"),
         (bearer("*"), "write a host like"),
+        (bearer("crm.test:99999"), "write a host like"),
+        ({"kind": "header", "hosts": ["a.test"], "name": "Host", "value": SECRET}, "set from"),
         (bearer("*.com"), "write a host like"),
         (bearer("https://crm.test/v1"), "write a host like"),
         (bearer(token=f"{SECRET}\nX: y"), "printable"),

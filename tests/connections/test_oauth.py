@@ -4,6 +4,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
+from enactor import action
 from support.graphs import AT_ONCE, line, node
 from support.sql import everything_stored
 from support.waiting import until
@@ -110,3 +111,26 @@ def test_a_refresh_outlives_the_run_that_wanted_it(engine, server, provider):
     go_on.set()
     assert until(lambda: provider.grants)
     assert (engine.run(posting(server)).status, len(provider.grants)) == ("completed", 1)
+
+
+def test_a_write_that_timed_out_waiting_for_its_token_is_not_unknown(engine, server):
+    provider, answer = Provider(server), threading.Event()
+    provider.before_granting = lambda: answer.wait(10)
+    engine.connections.put("crm", provider.settings | {"access_token": None})
+    params = {"url": f"{server.url}/orders", "method": "POST", "connection": "crm"}
+    run = engine.run(line(post=node("http.request", params, timeout=1, retry={"attempts": 1})))
+    answer.set()
+    assert [each.target for each in server.received] == ["/token"]
+    assert run.status == "failed"
+
+
+def test_a_transactional_action_can_renew_its_token(engine, server):
+    engine.connections.put("crm", Provider(server).settings | {"access_token": None})
+
+    @action("copy", effect="transactional", connection=lambda _: "crm")
+    def copy(_, ctx):
+        ctx.credential.for_url(server.url)
+
+    engine.register(copy)
+    run = engine.run(line(copy=node("copy", retry={"attempts": 1})))
+    assert (run.error, run.status) == (None, "completed")

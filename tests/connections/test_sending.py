@@ -197,3 +197,29 @@ def test_what_only_looks_like_a_credential_is_published():
         "query": query,
     }
     assert Engine().validate(line(it=node("http.request", params))) is None
+
+
+def echoed(engine, server, username, password, body, item=None, **settings):
+    basic = {"kind": "basic", "hosts": [server.host], "username": username, "password": password}
+    engine.connections.put("crm", basic)
+    server.answers(reply(body=body))
+    params = {"url": server.url, "connection": "crm"}
+    return engine.run(line(get=node("http.request", params, **settings)), item).output[0]
+
+
+@pytest.mark.parametrize(
+    ("password", "shown"), [("api_token", "[hidden]"), ("p" * 32, "made-up-name-123456")]
+)
+def test_a_username_is_hidden_where_it_is_the_key(engine, server, password, shown):
+    name = "made-up-name-123456"
+    assert echoed(engine, server, name, password, {"user": name})["body"] == {"user": shown}
+
+
+def test_the_search_for_echoes_leaves_the_items_own_fields_alone(engine, server):
+    item = echoed(engine, server, "shop", "test", {"said": "test"}, {"mode": "test"}, into="got")
+    assert (item["mode"], item["got"]["body"]) == ("test", {"said": "[hidden]"})
+
+
+def test_a_short_password_is_hidden_only_as_a_whole_word(engine, server):
+    body = echoed(engine, server, "shop", "test", {"latest": "contest shop%3Atest"})["body"]
+    assert body == {"latest": "contest shop%3A[hidden]"}

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from enactor import Engine, InvalidInput, action
-from support.graphs import line, signal
+from enactor import ActionFailed, Engine, InvalidInput, action
+from support.graphs import call, line, node, signal
 from support.sql import transaction
 
 
@@ -97,3 +97,27 @@ def test_latest_skips_the_past_and_a_wait_ends_with_the_first_news(engine):
 def test_a_cursor_that_is_none_of_ours_is_refused(lone_engine, cursor):
     with pytest.raises(InvalidInput, match="not a cursor"):
         lone_engine.feed(after=cursor)
+
+
+def test_a_history_that_has_ended_gets_no_more_events(stage):
+    stage.stub("flaky", ActionFailed("busy", retryable=True), {})
+    stage.publish(line("child", flaky=node("flaky", retry={"attempts": 1})))
+    run = stage.start(line(child=call("child", retry={"attempts": 2, "backoff": 60})))
+    stage.settle()
+    child = stage.get(run.id).children[0].id
+    page = stage.history(child)
+    assert stage.wait(run.id).status == stage.get(child).status == "completed"
+    assert (page.ended, stage.history(child).ended) == (False, True)
+
+
+def test_a_cursor_of_the_feed_is_refused_by_a_history(lone_engine):
+    runs = [lone_engine.run(line()) for _ in range(3)]
+    first = next(each for each in lone_engine.feed().events if each.run == runs[-1].id)
+    with pytest.raises(InvalidInput, match="cursor"):
+        lone_engine.history(runs[-1].id, after=first.cursor)
+
+
+def test_a_cursor_past_the_end_of_the_feed_is_refused(engine):
+    engine.run(line())
+    with pytest.raises(InvalidInput, match="past the end"):
+        engine.acting_as(tenant="other").feed(after=engine.feed().cursor)

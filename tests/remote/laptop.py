@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -40,3 +41,13 @@ def patient(params, ctx):
     while not Path(params["until"]).exists():
         time.sleep(0.01)
     return {"by": os.getpid()}
+
+
+@engine.action("quits")
+def quits():
+    sys.exit(2)  # as argparse does, inside a library that a handler calls
+
+
+@engine.action("quits_async")
+async def quits_async():
+    sys.exit(2)

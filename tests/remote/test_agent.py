@@ -6,18 +6,24 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from api.serving import open_site
 
+from enactor import Hold
 from support.graphs import line, node
 from support.waiting import until
 
 APP = f"{Path(__file__).with_name('laptop.py')}:engine"
 PROGRAM = """
-import json, os, sys, time
+import json, os, signal, subprocess, sys, time
 given = json.load(sys.stdin)
+if "on_term" in given:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(given["on_term"]))
+if "helper" in given:
+    subprocess.Popen(["sleep", str(given["helper"])])
 print("wörking", file=sys.stderr, flush=True)
 time.sleep(given.get("sleep", 0))
 print(given.get("print") or json.dumps({"got": given, "key": "ENACTOR_API_KEY" in os.environ}))
@@ -137,3 +143,43 @@ def test_a_key_without_the_role_ends_it_with_the_reason(site, tmp_path):
     with ExitStack() as stack:
         agent = spawn(stack, site.url, site.tenant().colleague("view").key.secret, tmp_path)
         assert (agent.wait(30), "remote.work" in agent.stderr.read()) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["quits", "quits_async"])
+def test_a_handler_that_calls_sys_exit_is_in_doubt_and_the_agent_lives(shared, name):
+    run = shared.start(task(name))
+    until(lambda: shared.get(run.id).unknown)
+    run = shared.start(task("render"), {"n": 5})
+    until(lambda: shared.get(run.id).status == "completed")
+
+
+def test_a_program_has_ended_although_what_it_started_holds_its_pipes(shared):
+    graph = line(it=node("remote.task", {"task": "program"}, timeout=8))
+    run = shared.start(graph, {"helper": 12})
+    until(lambda: any(each.outcome for each in shared.attempts(run.id)))
+    assert shared.wait(run.id).output[0]["got"] == {"helper": 12}
+
+
+@pytest.mark.parametrize(("code", "outcome"), [(65, "failed"), (0, "unknown")])
+def test_a_program_that_is_stopped_is_believed_only_if_it_says_no(own, code, outcome):
+    engine, agent = own
+    run = engine.start(task("program", lease=3), {"on_term": code, "sleep": 60})
+    until(lambda: transcript(engine, run))
+    engine.cancel(run.id)
+    assert any(f": {outcome}" in said for said in islice(agent.stderr, 2))
+
+
+def test_an_agent_outlasts_a_suspension_of_its_tenant(sqlite_url, tmp_path):
+    refusals = [Hold("suspended")]
+
+    def standing(request):
+        if request.operation == "remote.work" and refusals:
+            raise refusals.pop()
+        return True
+
+    with open_site(sqlite_url) as site:
+        site.engine.authorizer(standing)
+        for engine, _ in with_an_agent(site, tmp_path):
+            run = engine.start(task("render"), {"n": 5})
+            until(lambda: engine.get(run.id).status == "completed")  # noqa: B023
+    assert not refusals

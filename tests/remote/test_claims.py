@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from enactor import Hold, InvalidDefinition, InvalidInput, NotFound
+from enactor import Conflict, Hold, InvalidDefinition, InvalidInput, NotFound
 from support.graphs import AT_ONCE, line, node
 
 
@@ -159,3 +159,27 @@ def test_agents_at_several_servers_never_share_an_attempt(open_engine):
 def test_limits_are_refused_since_they_would_not_hold(lone_engine):
     with pytest.raises(InvalidDefinition, match="`limits` has no meaning"):
         lone_engine.validate(task(limits={"concurrency": 1}))
+
+
+def test_a_remote_attempt_in_flight_outlives_its_tenants_suspension(stage):
+    suspended = []
+
+    @stage.authorizer
+    def standing(request):
+        if suspended:
+            raise Hold("suspended")
+        return True
+
+    run = stage.run(line(it=node("remote.task", {"task": "render"})))
+    work = stage.remote.claim("render")
+    suspended.append(True)
+    stage.remote.report(work.id, "succeeded")
+    assert stage.wait(run.id).status == "completed"
+
+
+def test_a_reports_command_id_covers_all_of_its_content(stage):
+    stage.run(line(it=node("remote.task", {"task": "render"})))
+    work = stage.remote.claim("render")
+    stage.remote.report(work.id, "failed", retryable=False, command_id="r")
+    with pytest.raises(Conflict):
+        stage.remote.report(work.id, "failed", retryable=True, kind="limit", command_id="r")

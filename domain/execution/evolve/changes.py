@@ -42,7 +42,7 @@ def answer(execution: Execution, visit: Visit, unit: Unit, given: Answer) -> Non
         visit.spoiled = visit.spoiled or remarks.spoiled
         execution.incomplete |= remarks.incomplete
         execution.inbox.tokens.update(dict.fromkeys(remarks.tokens, "open"))
-        execution.concealed.update(dict.fromkeys(remarks.concealed))
+        execution.concealed.add(remarks.concealed)
     if given.failures:
         unit.failures, unit.woken_by = dict(given.failures), None
         narrow(unit, sorted(given.failures))

@@ -66,7 +66,7 @@ def _authority_lent(execution: Execution, lent: events.AuthorityLent) -> None:
 
 @applies(events.Concealed)
 def _concealed(execution: Execution, concealed: events.Concealed) -> None:
-    execution.concealed.update(dict.fromkeys(concealed.pairs))
+    execution.concealed.add(concealed.pairs)
 
 
 @applies(events.ScopeOpened)

@@ -51,14 +51,14 @@ async def claim_work(call: Call, body: Claim) -> Assignment | None:
     return assignment
 
 
-@routes.post("/v1/remote/attempts/{attempt_id}/heartbeat", needs="remote.work")
+@routes.post("/v1/remote/attempts/{attempt_id}/heartbeat", needs="remote.report")
 async def send_heartbeat(call: Call, attempt_id: str, body: Heartbeat) -> Pulse:
     """Renew the lease, add to the transcript, and learn of a cancel."""
     remote = call.engine.remote
     return await remote.heartbeat(attempt_id, **body.fields(), command_id=call.command_id)
 
 
-@routes.post("/v1/remote/attempts/{attempt_id}/report", needs="remote.work")
+@routes.post("/v1/remote/attempts/{attempt_id}/report", needs="remote.report")
 async def report_work(call: Call, attempt_id: str, body: Report) -> Pulse:
     """Say how the attempt ended."""
     return await call.engine.remote.report(attempt_id, **body.fields(), command_id=call.command_id)
