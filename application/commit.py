@@ -90,6 +90,7 @@ class WaitRow(NamedTuple):
     workflow: str
     kind: str
     task: str | None  # what it offers to agents
+    rank: int  # its run's priority, negated so that one index gives the order of offers
     state: OpenWait
 
 

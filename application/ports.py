@@ -105,7 +105,7 @@ class Directory(Protocol):
         """Open ones, the oldest run's first."""
 
     async def offers(self, tenant: str, tasks: Sequence[str], most: int) -> list[WaitKey]:
-        """The oldest run's first."""
+        """By their runs' priority, and then by age."""
 
     async def key(self, key_id: str) -> KeyRow | None: ...
 

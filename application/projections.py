@@ -71,7 +71,8 @@ def wait_row(execution: Execution, number: int) -> WaitRow:
     if execution.concealed:  # a list of waits is drawn without their runs
         parked = masked(parked, execution.concealed)
     state = OpenWait(execution.path_of(execution.scopes[visit.scope]), visit.node, parked)
-    return WaitRow(charter.tenant, charter.id, number, charter.workflow, kind, task, state)
+    key = charter.tenant, charter.id, number
+    return WaitRow(*key, charter.workflow, kind, task, -charter.priority, state)
 
 
 def tallies(execution: Execution, events: Sequence[Event]) -> Iterator[Row]:

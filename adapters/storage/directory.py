@@ -20,9 +20,9 @@ class SqlDirectory:
         keys, waits = database.tables.keys, database.tables.waits.c
         self._key = sa.select(keys).where(keys.c.id == sa.bindparam("id"))
         self._offers = (
-            sa.select(waits.tenant, waits.run, waits.number)
+            sa.select(waits.rank, waits.run, waits.number)
             .where(waits.tenant == sa.bindparam("tenant"), waits.task == sa.bindparam("task"))
-            .order_by(waits.run, waits.number)
+            .order_by(waits.rank, waits.run, waits.number)
             .limit(sa.bindparam("most"))
         )
         among = database.among(runs.c.id, "ids")
@@ -81,7 +81,8 @@ class SqlDirectory:
 
     async def offers(self, tenant: str, tasks: Sequence[str], most: int) -> list[WaitKey]:
         read = partial(self._database.quick_rows, self._offers, tenant=tenant, most=most)
-        return sorted([WaitKey(*row) for task in tasks for row in await read(task=task)])[:most]
+        found = sorted([tuple(row) for task in tasks for row in await read(task=task)])
+        return [WaitKey(tenant, run, number) for _, run, number in found[:most]]
 
     async def key(self, key_id: str) -> KeyRow | None:
         rows = await self._database.quick_rows(self._key, id=key_id)

@@ -111,10 +111,13 @@ class Tables:
             sa.Column("workflow", _Name, nullable=False),
             sa.Column("kind", _Name, nullable=False),
             sa.Column("task", _Name),
+            sa.Column("rank", sa.Integer, nullable=False),
             sa.Column("state", sa.LargeBinary, nullable=False),
             sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
             _partial_index(
-                "enactor_waits_offered", "tenant", "task", "run", "number", where="task IS NOT NULL"
+                "enactor_waits_offered",
+                *("tenant", "task", "rank", "run", "number"),
+                where="task IS NOT NULL",
             ),
             info={"upsert": True},
         )

@@ -103,11 +103,12 @@ def upgrade(schema: str | None) -> None:
         sa.Column("workflow", Name, nullable=False),
         sa.Column("kind", Name, nullable=False),
         sa.Column("task", Name),
+        sa.Column("rank", sa.Integer, nullable=False),
         sa.Column("state", sa.LargeBinary, nullable=False),
         sa.Index("enactor_waits_by_kind", "tenant", "kind", "run", "number"),
         sa.Index(
             "enactor_waits_offered",
-            *("tenant", "task", "run", "number"),
+            *("tenant", "task", "rank", "run", "number"),
             sqlite_where=offered,
             postgresql_where=offered,
         ),

@@ -156,6 +156,11 @@ def test_agents_at_several_servers_never_share_an_attempt(open_engine):
     assert {engine.wait(run.id).status for run in runs} == {"completed"}
 
 
+def test_offers_are_claimed_by_priority_and_then_by_age(stage):
+    runs = [stage.start(task(), priority=priority).id for priority in (-1, 0, 5, 0)]
+    assert [claim(stage).run for _ in runs] == [runs[2], runs[1], runs[3], runs[0]]
+
+
 def test_limits_are_refused_since_they_would_not_hold(lone_engine):
     with pytest.raises(InvalidDefinition, match="`limits` has no meaning"):
         lone_engine.validate(task(limits={"concurrency": 1}))
@@ -170,7 +175,7 @@ def test_a_remote_attempt_in_flight_outlives_its_tenants_suspension(stage):
             raise Hold("suspended")
         return True
 
-    run = stage.run(line(it=node("remote.task", {"task": "render"})))
+    run = stage.run(task())
     work = stage.remote.claim("render")
     suspended.append(True)
     stage.remote.report(work.id, "succeeded")
@@ -178,7 +183,7 @@ def test_a_remote_attempt_in_flight_outlives_its_tenants_suspension(stage):
 
 
 def test_a_reports_command_id_covers_all_of_its_content(stage):
-    stage.run(line(it=node("remote.task", {"task": "render"})))
+    stage.run(task())
     work = stage.remote.claim("render")
     stage.remote.report(work.id, "failed", retryable=False, command_id="r")
     with pytest.raises(Conflict):
