@@ -178,7 +178,7 @@ ROWS = {
         databases=("postgres",),
     ),
     "idle-cpu": Row(
-        "That worker's CPU while idle",
+        "An idle worker's CPU",
         "{:.1f}%",
         "less",
         Script("workers.py", "idle", "idle_cpu_percent"),

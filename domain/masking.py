@@ -43,8 +43,8 @@ class Concealment:
 
     def find(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each pair in the text, with where its value begins and ends."""
-        at = 0
-        while "=" in text and (named := _NAME.search(text, at)):
+        at = 0 if "=" in text else len(text)  # most texts need no search
+        while named := _NAME.search(text, at):
             name, at = named[1], named.end()
             for length in self.lengths.get(name, ()):
                 if (pair := name + text[at : at + length]) in self.pairs:
