@@ -12,7 +12,9 @@ from .nodes.station import Program
 from .ports import Loaded, Ports
 from .recent import Recent
 
-_PROGRAMS, _GRAPHS = 1_024, 128
+_PROGRAMS, _ONE_OFFS, _GRAPHS = 1_024, 32, 128
+
+_GraphKey = tuple[str, str, int | str]
 
 
 def definition_stream(tenant: str, name: str) -> str:
@@ -23,8 +25,8 @@ class Workflows:
     def __init__(self, ports: Ports, catalog: Catalog) -> None:
         self._journal, self._directory, self._catalog = ports.journal, ports.directory, catalog
         self._definitions = Recent[tuple[str, str], Loaded[Definition]](4_096)
-        self._programs = Recent[tuple[str, str, int | None], Program](_PROGRAMS)
-        self._nodes = Recent[tuple[str, str, int | str], dict[str, Node]](_GRAPHS)
+        self._nodes = Recent[_GraphKey, dict[str, Node]](_GRAPHS)
+        self.forget_programs()
 
     def remembered(self, tenant: str, name: str) -> Loaded[Definition] | None:
         """Perhaps out of date: guard any commit that relies on it with its version."""
@@ -66,20 +68,23 @@ class Workflows:
 
     def nodes_of(self, charter: Charter, revision: Revision) -> dict[str, Node]:
         """As they are written, by place. Unlike a program, this needs none of their actions."""
-        key = (charter.tenant, charter.workflow, charter.revision or charter.id)
+        key = _graph_key(charter)
         if (nodes := self._nodes.get(key)) is None:
             nodes = parse_graph(revision.document, []).places()
             self._nodes.put(key, nodes)
         return nodes
 
     def forget_programs(self) -> None:
-        self._programs = Recent(_PROGRAMS)
+        self._programs = Recent[_GraphKey, Program](_PROGRAMS)
+        self._one_offs = Recent[_GraphKey, Program](_ONE_OFFS)  # apart, or they would oust the rest
 
     async def program_of(self, charter: Charter) -> Program:
-        if charter.one_off is not None:
-            return Program(charter.one_off, self._catalog)
-        key = (charter.tenant, charter.workflow, charter.revision)
-        if (program := self._programs.get(key)) is None:
+        programs, key = self._one_offs if charter.one_off else self._programs, _graph_key(charter)
+        if (program := programs.get(key)) is None:
             program = Program(await self.revision_of(charter), self._catalog)
-            self._programs.put(key, program)
+            programs.put(key, program)
         return program
+
+
+def _graph_key(charter: Charter) -> _GraphKey:
+    return charter.tenant, charter.workflow, charter.revision or charter.id
